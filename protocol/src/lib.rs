@@ -1,0 +1,21 @@
+//! What every part of Tabclaw agrees on: the tools, the messages between hub and extension, ids and faults.
+//!
+//! This crate does no I/O and builds natively and for wasm.
+
+#[macro_use]
+pub mod declare;
+mod fault;
+mod ids;
+mod reply;
+pub mod text;
+pub mod tools;
+mod values;
+pub mod wire;
+
+pub use fault::{Fault, FaultKind};
+pub use ids::{Index, TabId};
+pub use reply::{Blob, Reply};
+pub use values::{Area, OneOrMany, Scalar, Spot};
+
+/// The version of the binary and of the extension built into it.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

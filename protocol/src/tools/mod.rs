@@ -1,0 +1,119 @@
+//! The tools: finding one, listing them, and turning a name and JSON into a checked call.
+
+mod act;
+mod compound;
+mod docs;
+mod files;
+mod meta;
+mod needs;
+mod perceive;
+mod registry;
+mod tabs;
+
+pub use act::*;
+pub use compound::*;
+pub use docs::{manual, tool_docs};
+pub use files::*;
+pub use meta::*;
+pub use perceive::*;
+pub use registry::{BrowserCall, HubCall};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+pub use tabs::*;
+
+use crate::declare::{Detail, Tool, check_arguments};
+use crate::text::{cited, nearest};
+use crate::{Fault, FaultKind};
+
+const MAX_SESSION_ID_BYTES: usize = 200;
+
+choices! {
+    pub enum ToolList { Core = "core", Crawl = "crawl", Full = "full" }
+}
+
+impl ToolList {
+    pub fn tools(self) -> Vec<&'static Tool> {
+        let named = |names: &[&str]| names.iter().filter_map(|name| find(name).ok()).collect();
+        match self {
+            Self::Core => named(registry::CORE),
+            Self::Crawl => named(registry::CRAWL),
+            Self::Full => all().collect(),
+        }
+    }
+
+    pub fn detail(self) -> Detail {
+        if self == Self::Full { Detail::Full } else { Detail::Everyday }
+    }
+}
+
+pub fn all() -> impl Iterator<Item = &'static Tool> {
+    BrowserCall::TOOLS.iter().chain(HubCall::TOOLS)
+}
+
+/// Finds a tool by its name, or by that name with the `browserclaw_` prefix.
+pub fn find(name: &str) -> Result<&'static Tool, Fault> {
+    let is_named = |own: &str| {
+        own == name || name.strip_prefix("browserclaw_") == Some(own.strip_prefix("chrome_").unwrap_or(own))
+    };
+    all().find(|tool| is_named(tool.name)).ok_or_else(|| {
+        let successor = registry::RETIRED.iter().find(|(old, _)| is_named(old)).map(|(_, new)| *new);
+        let next = match successor.or_else(|| nearest(name, all().map(|tool| tool.name))) {
+            Some(meant) => format!("The nearest is {meant}; chrome_tool_docs lists them all"),
+            None => "chrome_tool_docs lists them all".into(),
+        };
+        Fault::new(FaultKind::UnknownTool, format!("There is no tool {}", cited(name)), next)
+    })
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each call in flight")]
+pub enum Call {
+    Browser(BrowserCall),
+    /// Never [`HubCall::Raw`]: [`parse`] gives the call inside it.
+    Hub(HubCall),
+}
+
+/// A checked call, and where it goes.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub tool: &'static Tool,
+    pub call: Call,
+    pub routing: Routing,
+}
+
+/// The first step of the pipeline.
+pub fn parse(name: &str, arguments: Value) -> Result<Request, Fault> {
+    let tool = find(name)?;
+    let checked = check_arguments(tool.name, &tool.all_params(), arguments)?;
+    let routing: Routing = typed(json!({ "tabId": checked.get("tabId"), "sessionId": checked.get("sessionId") }))?;
+    if routing.session_id.as_ref().is_some_and(|id| id.len() > MAX_SESSION_ID_BYTES) {
+        let cause = format!("sessionId is longer than {MAX_SESSION_ID_BYTES} bytes");
+        return Err(Fault::bad_arguments(cause, "Use a shorter name"));
+    }
+    let tagged = Value::Object(Map::from_iter([(tool.name.to_owned(), checked.into())]));
+    if BrowserCall::TOOLS.iter().any(|known| known.name == tool.name) {
+        return Ok(Request { tool, call: Call::Browser(typed(tagged)?), routing });
+    }
+    match typed(tagged)? {
+        HubCall::Raw(raw) if find(&raw.tool)?.name == tool.name => {
+            Err(Fault::bad_arguments("browser_raw cannot call itself", "Name the tool to run"))
+        }
+        HubCall::Raw(raw) => {
+            let mut inner = parse(&raw.tool, raw.input.into())?;
+            inner.routing.session_id = inner.routing.session_id.or(routing.session_id);
+            Ok(inner)
+        }
+        call => Ok(Request { tool, call: Call::Hub(call), routing }),
+    }
+}
+
+/// A tool's arguments with every default filled in, for code that builds on another tool.
+pub fn with_defaults<T: DeserializeOwned + Default>(params: Vec<crate::declare::Param>) -> T {
+    let defaults = params.into_iter().filter_map(|param| Some((param.name, param.default?)));
+    typed(Value::Object(defaults.collect())).unwrap_or_default()
+}
+
+fn typed<T: DeserializeOwned>(checked: Value) -> Result<T, Fault> {
+    serde_json::from_value(checked)
+        .map_err(|error| Fault::bad_arguments(format!("Bad arguments: {error}"), "See chrome_tool_docs"))
+}

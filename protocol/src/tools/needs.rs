@@ -1,0 +1,56 @@
+//! What the hub must know about a call before it runs: the addresses and files it names, and how long it may take.
+
+use std::time::Duration;
+
+use super::{BrowserCall, FileSource, Step, find};
+
+const LONGEST_CALL: Duration = Duration::from_secs(600);
+
+impl BrowserCall {
+    /// The addresses that the caller named. The gate checks each, and writes back its full form.
+    pub fn addresses_mut(&mut self) -> Vec<&mut String> {
+        let address = match self {
+            Self::Navigate(go) if go.refresh || go.action.is_some() => None,
+            Self::Navigate(go) => go.url.as_mut().filter(|url| !matches!(url.as_str(), "back" | "forward")),
+            Self::Console(console) => console.url.as_mut(),
+            Self::Upload(upload) => upload.file_url.as_mut(),
+            Self::InsertMedia(media) => media.file_url.as_mut(),
+            _ => None,
+        };
+        address.into_iter().collect()
+    }
+
+    pub fn file_source(&self) -> Option<FileSource<'_>> {
+        match self {
+            Self::Upload(upload) => Some(upload.source()),
+            Self::InsertMedia(media) => Some(media.source()),
+            _ => None,
+        }
+    }
+
+    /// The tool's patience, plus the waits that the arguments ask for.
+    pub fn deadline(&self) -> Duration {
+        let asked_ms = match self {
+            Self::Navigate(go) => go.timeout_ms.into(),
+            Self::WaitFor(wait) => wait.timeout_ms.into(),
+            Self::ScrollUntilFound(search) => search.timeout_ms.into(),
+            Self::HandleDownload(download) => download.timeout_ms.into(),
+            Self::Javascript(script) => script.timeout_ms.into(),
+            Self::Computer(computer) => computer.timeout.into(),
+            Self::Keyboard(keyboard) => u64::from(keyboard.delay) * keyboard.keys.len() as u64,
+            Self::Interact(act) => {
+                let capture = act.capture_network.as_ref().map_or(0, |capture| capture.timeout_ms);
+                u64::from(capture + act.quiescence_timeout_ms) + u64::from(act.interval_ms) * act.points.len() as u64
+            }
+            Self::Batch(batch) => batch.actions.iter().map(asked_wait_ms).sum(),
+            _ => 0,
+        };
+        let patience = find(self.name()).map_or(Duration::ZERO, |tool| tool.patience);
+        (patience + Duration::from_millis(asked_ms)).min(LONGEST_CALL)
+    }
+}
+
+fn asked_wait_ms(step: &Step) -> u64 {
+    let capture = step.capture_network.as_ref().map_or(0, |capture| capture.timeout_ms);
+    u64::from(step.duration_ms.unwrap_or(0) + step.timeout_ms + capture + step.at.map_or(0, |_| 60_000))
+}

@@ -1,0 +1,134 @@
+//! Every tool, declared once: name, arguments, category, effect, use of the tab, patience, summary and details.
+
+use super::*;
+
+tools! {
+    /// A call that the extension's worker runs.
+    pub enum BrowserCall {
+        "chrome_navigate" => Navigate: Navigate, Navigate, Optional, 30 s,
+            "Open a URL in this session's background tab, or go back, forward or reload.",
+            "It waits for the page's first content, and says if the page is still loading.";
+        "get_windows_and_tabs" => ListTabs: Navigate, Read, None, 10 s,
+            "List windows and tabs.",
+            "Each tab is marked as this session's, another session's or the person's.";
+        "chrome_switch_tab" => SwitchTab: Navigate, Navigate, Urgent, 10 s,
+            "Work in another tab from now on.", "";
+        "chrome_close_tabs" => CloseTabs: Navigate, Navigate, Urgent, 15 s,
+            "Close tabs; by default this session's current one.", "";
+        "chrome_read_dom" => ReadDom: Perceive, Read, Queued, 20 s,
+            "Read the page around the viewport, a line per element: [index] role \"name\" state. \
+             Act on lines by index; an index stays valid until its element changes.",
+            "A reply holds at most 15 KB, and its `~` lines say what was left out and how to get it.";
+        "chrome_grep" => Grep: Perceive, Read, Queued, 45 s,
+            "Search the whole page for controls or text. Answers with indexed lines.", "";
+        "chrome_get_markdown" => GetMarkdown: Perceive, Read, Queued, 30 s,
+            "Read the page's text as Markdown.",
+            "Tables, lists and code keep their form. Invisible text is left out and secrets are masked.";
+        "chrome_inspect_media" => InspectMedia: Perceive, Read, Queued, 30 s,
+            "Look closely at one image, canvas or video.",
+            "Returns an enlarged picture with its source, size and, for a video, its playing state.";
+        "chrome_get_dropdown_options" => DropdownOptions: Perceive, Read, Queued, 20 s,
+            "List the options of a select, combobox or listbox.",
+            "It presses nothing, so a list that the page builds on opening must be opened first.";
+        "chrome_console" => Console: Observe, Read, Optional, 60 s,
+            "Read the page's console messages and uncaught errors.",
+            "The newest 1,000 messages of a tab are kept while the session works in it.";
+        "chrome_screenshot" => Screenshot: Observe, Read, Queued, 30 s,
+            "Take a picture of the viewport, an element or the whole page.",
+            "Points in the picture can be clicked with `coordinateSpace: \"screenshot\"`.";
+        "chrome_wait_for" => WaitFor: Observe, Read, Queued, 15 s,
+            "Wait for text, an element or a URL to appear or to go.",
+            "Actions wait for their own effects; this is for what comes later.";
+        "chrome_smart_scroll" => Scroll: Observe, Read, Queued, 30 s,
+            "Scroll the page or a box in it, and show what came into view.", "";
+        "chrome_scroll_until_found" => ScrollUntilFound: Observe, Input, Queued, 30 s,
+            "Scroll until some text or element exists, as in virtual and endless lists.", "";
+        "chrome_interact_index" => Interact: Act, Input, Queued, 45 s,
+            "Click, hover or drag a line. The reply lists what changed, so there is no need to read again.",
+            "A stale, covered or disabled target is refused, and nothing is pressed.";
+        "chrome_fill_index" => Fill: Act, Input, Queued, 60 s,
+            "Set a field, editor, dropdown or checkbox, and check that it stuck.",
+            "Dates are written `2031-03-09`, times `14:30`; a multiple select takes one label a line.";
+        "chrome_keyboard" => Keyboard: Act, Input, Queued, 60 s,
+            "Press keys or type where the focus is.", "";
+        "chrome_batch_actions" => Batch: Act, Input, Queued, 120 s,
+            "Run several steps in one call. Stops at the first failure and says how far it got.", "";
+        "chrome_form_pipeline" => FormPipeline: Act, Input, Queued, 120 s,
+            "Fill a form, or one question after another, matching answers to fields by their words.",
+            "It submits only when asked to, and stops at a validation error or a field that it cannot tell apart.";
+        "chrome_computer" => Computer: Act, Input, Queued, 60 s,
+            "Use mouse and keyboard by coordinates, for canvases and vision models.", "";
+        "chrome_dismiss_overlay" => DismissOverlay: Act, Input, Queued, 45 s,
+            "Close cookie banners and pop-ups.",
+            "It prefers rejecting cookies, and leaves a dialog that asks for a real decision alone.";
+        "chrome_undo_last_action" => Undo: Act, Input, Queued, 45 s,
+            "Take back the last fill, choice or navigation in this tab.",
+            "The last 20 actions are remembered. For one that cannot be undone, it says so and changes nothing.";
+        "chrome_handle_dialog" => HandleDialog: Act, Input, Urgent, 30 s,
+            "Answer an open alert, confirm or prompt.", "";
+        "chrome_handle_download" => HandleDownload: Act, Read, None, 10 s,
+            "Wait for a download that this session started, and give its path.", "";
+        "chrome_upload_file" => Upload: Act, Input, Queued, 90 s,
+            "Give files to a file input, a button that opens a file chooser, or a drop zone.",
+            "Up to 40 MB in one call.";
+        "chrome_insert_media" => InsertMedia: Act, Input, Queued, 90 s,
+            "Paste an image or other file into an editor.", "Up to 40 MB in one call.";
+        "chrome_javascript" => Javascript: Diagnose, Script, Queued, 15 s,
+            "Run JavaScript in the page and return its result as JSON.", "";
+    }
+}
+
+tools! {
+    /// A call that needs no browser.
+    pub enum HubCall {
+        "chrome_tool_docs" => ToolDocs: Perceive, Read, None, 10 s,
+            "Describe all tools and arguments, unlisted ones too (upload, wait, script, console, forms).", "";
+        "browser_raw" => Raw: Act, Input, None, 10 s,
+            "Call any tool by name, listed or not.", "";
+    }
+}
+
+/// The default list.
+pub(super) const CORE: &[&str] = &[
+    "chrome_navigate",
+    "get_windows_and_tabs",
+    "chrome_switch_tab",
+    "chrome_close_tabs",
+    "chrome_read_dom",
+    "chrome_grep",
+    "chrome_get_markdown",
+    "chrome_inspect_media",
+    "chrome_screenshot",
+    "chrome_smart_scroll",
+    "chrome_interact_index",
+    "chrome_fill_index",
+    "chrome_keyboard",
+    "chrome_batch_actions",
+    "chrome_handle_dialog",
+    "chrome_tool_docs",
+    "browser_raw",
+];
+
+pub(super) const CRAWL: &[&str] = &[
+    "chrome_navigate",
+    "chrome_get_markdown",
+    "chrome_inspect_media",
+    "chrome_read_dom",
+    "chrome_grep",
+    "chrome_smart_scroll",
+    "chrome_javascript",
+    "chrome_screenshot",
+    "chrome_tool_docs",
+];
+
+/// Names that old prompts may hold, and the tool that has the job now.
+pub(super) const RETIRED: &[(&str, &str)] = &[
+    ("chrome_click_element", "chrome_interact_index"),
+    ("chrome_fill_or_select", "chrome_fill_index"),
+    ("chrome_get_web_content", "chrome_get_markdown"),
+    ("chrome_get_links", "chrome_grep"),
+    ("chrome_burst_interact", "chrome_interact_index"),
+    ("chrome_fill_form", "chrome_batch_actions"),
+    ("chrome_scroll", "chrome_smart_scroll"),
+    ("chrome_scroll_to_text", "chrome_scroll_until_found"),
+];
