@@ -1,0 +1,20 @@
+// Chrome wakes a worker only for listeners added in its first turn, before WASM can load. So they are added here.
+import init, { on_event as onEvent, start } from './worker.js';
+
+const ready = init({ module_or_path: chrome.runtime.getURL('worker_bg.wasm') }).then(() => start());
+
+/** @type {Record<string, { addListener(listener: (...details: any[]) => void): void }>} */
+const events = {
+  startup: chrome.runtime.onStartup,
+  installed: chrome.runtime.onInstalled,
+  alarm: chrome.alarms.onAlarm,
+  debuggerEvent: chrome.debugger.onEvent,
+  debuggerDetached: chrome.debugger.onDetach,
+  tabRemoved: chrome.tabs.onRemoved,
+  tabActivated: chrome.tabs.onActivated,
+  tabOpenedByPage: chrome.webNavigation.onCreatedNavigationTarget,
+};
+
+for (const [name, event] of Object.entries(events)) {
+  event.addListener((...details) => void ready.then(() => onEvent(name, details)));
+}
