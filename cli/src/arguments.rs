@@ -1,0 +1,83 @@
+//! The command line.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use tabclaw_link::election::HUB_COMMAND;
+use tabclaw_link::{BrowserKind, Caller, HostPattern, ProfileName};
+use tabclaw_protocol::tools::ToolList;
+
+#[derive(Parser)]
+#[command(name = "tabclaw", version, about)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve MCP on standard input and output
+    Mcp {
+        #[command(flatten)]
+        browser: BrowserOptions,
+        /// The tools to list; unlisted ones still run
+        #[arg(long, value_name = "LIST", default_value = "core", value_parser = tool_list())]
+        tools: ToolList,
+    },
+    /// Run one tool; successive calls share a session
+    #[command(after_help = "`tabclaw call chrome_tool_docs` lists the tools.")]
+    Call(CallOptions),
+    /// Run the hub in the foreground; the options apply to HTTP callers
+    Serve {
+        #[command(flatten)]
+        browser: BrowserOptions,
+    },
+    /// Show the hub and its browsers
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// End the hub and its managed browsers
+    Stop,
+    #[command(name = HUB_COMMAND, hide = true)]
+    Hub,
+}
+
+/// What every command that drives a browser takes.
+#[derive(Args)]
+pub struct BrowserOptions {
+    /// personal (your own Chrome; the default), or headed or headless for one that Tabclaw starts
+    #[arg(long, value_name = "KIND")]
+    pub browser: Option<BrowserKind>,
+    /// Which personal profile to use, or the name under which a managed browser keeps its logins
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<ProfileName>,
+    /// Open a local or private host: HOST, HOST:PORT or *.example.com; may be repeated
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    pub allow: Vec<HostPattern>,
+}
+
+impl BrowserOptions {
+    pub fn caller(self) -> Caller {
+        Caller { browser: self.browser, profile: self.profile, allow: self.allow, ..Caller::this_process() }
+    }
+}
+
+#[derive(Args)]
+pub struct CallOptions {
+    /// The tool's name
+    pub tool: String,
+    /// Its arguments as a JSON object, or - to read them from standard input
+    #[arg(value_name = "JSON")]
+    pub arguments: Option<String>,
+    /// Print the reply as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub browser: BrowserOptions,
+}
+
+fn tool_list() -> impl TypedValueParser<Value = ToolList> {
+    PossibleValuesParser::new(ToolList::ALL.iter().map(|list| list.word()))
+        .map(|word| ToolList::ALL.iter().copied().find(|list| list.word() == word).unwrap_or_default())
+}

@@ -1,0 +1,59 @@
+//! The `tabclaw` binary: arguments in, one call out.
+
+mod arguments;
+mod call;
+mod hub;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use tabclaw_link::{Client, Home};
+use tabclaw_protocol::{Fault, FaultKind};
+
+use crate::arguments::{Arguments, Command};
+
+fn main() -> ExitCode {
+    // Chrome starts its native-messaging host with the extension's origin as the first argument.
+    let is_relay =
+        std::env::args_os().nth(1).is_some_and(|first| first.to_string_lossy().starts_with("chrome-extension://"));
+    let command = (!is_relay).then(|| Arguments::parse().command);
+    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => runtime,
+        Err(error) => return output::fail(&Fault::new(FaultKind::Io, format!("Cannot start: {error}"), "Try again")),
+    };
+    let outcome = runtime.block_on(async {
+        match command {
+            Some(command) => run(command).await,
+            None => relay().await,
+        }
+    });
+    // Dropping it would wait for a blocked read, and close connections that tell `stop` this process has ended.
+    std::mem::forget(runtime);
+    outcome.unwrap_or_else(|fault| output::fail(&fault))
+}
+
+async fn run(command: Command) -> Result<ExitCode, Fault> {
+    let home = Home::find()?;
+    match command {
+        Command::Mcp { browser, tools } => {
+            tabclaw_mcp_bridge::serve_stdio(Client::new(home, browser.caller()), tools).await;
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Call(call) => call::run(home, call).await,
+        Command::Serve { browser } => hub::serve(home, browser.caller()).await,
+        Command::Status { json } => hub::status(home, json).await,
+        Command::Stop => hub::stop(home).await,
+        Command::Hub => hub::in_background(home).await,
+    }
+}
+
+async fn relay() -> Result<ExitCode, Fault> {
+    tabclaw_relay::run().await.map(|()| ExitCode::SUCCESS).map_err(|error| {
+        Fault::new(
+            FaultKind::Io,
+            format!("The link to the extension broke: {error}"),
+            "The extension reconnects by itself",
+        )
+    })
+}

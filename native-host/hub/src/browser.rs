@@ -1,0 +1,131 @@
+//! One browser that the hub knows: what it is, who holds its tabs, and the link to its worker.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tabclaw_link::messages::BrowserStatus;
+use tabclaw_link::{BrowserKind, ProfileName, locked};
+use tabclaw_protocol::wire::ToWorker;
+use tabclaw_protocol::{Fault, FaultKind};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::holdings::Holdings;
+use crate::worker::Worker;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Identity {
+    Personal {
+        profile_id: String,
+    },
+    /// A managed browser that is deleted with the session of the client that asked for it.
+    Blank {
+        owner: String,
+    },
+    /// A managed browser whose folder stays.
+    Kept(ProfileName),
+}
+
+#[derive(Clone)]
+pub enum Link {
+    /// It is starting, or its worker is.
+    Awaited,
+    Up(Arc<Worker>),
+    /// A managed browser has ended, and its folder is free.
+    Gone(Fault),
+}
+
+pub struct Browser {
+    pub id: u64,
+    pub kind: BrowserKind,
+    pub identity: Identity,
+    /// What a managed browser's relay shows to be recognised.
+    pub ticket: String,
+    pub status: Mutex<BrowserStatus>,
+    pub holdings: Mutex<Holdings>,
+    /// The sessions that keep a managed browser running.
+    pub users: Mutex<HashSet<String>>,
+    pub link: watch::Sender<Link>,
+    /// A managed browser's window has its size. Its worker may connect before that.
+    is_set_up: AtomicBool,
+    pub ending: CancellationToken,
+}
+
+impl Browser {
+    pub fn new(kind: BrowserKind, identity: Identity) -> Self {
+        static LAST_ID: AtomicU64 = AtomicU64::new(0);
+        let id = LAST_ID.fetch_add(1, Ordering::Relaxed) + 1;
+        let name = match &identity {
+            Identity::Kept(profile) => profile.as_str().into(),
+            _ => format!("{kind}-{id}"),
+        };
+        Self {
+            id,
+            kind,
+            identity,
+            ticket: tabclaw_link::random_hex(8),
+            status: Mutex::new(BrowserStatus { name, kind, pid: None }),
+            holdings: Mutex::default(),
+            users: Mutex::default(),
+            link: watch::Sender::new(Link::Awaited),
+            is_set_up: (kind == BrowserKind::Personal).into(),
+            ending: CancellationToken::new(),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        locked(&self.status).name.clone()
+    }
+
+    pub fn is_managed(&self) -> bool {
+        self.kind != BrowserKind::Personal
+    }
+
+    pub fn is_linked(&self) -> bool {
+        matches!(*self.link.borrow(), Link::Up(_))
+    }
+
+    /// Waits for the worker, which may be starting.
+    pub async fn worker(&self, patience: Duration) -> Result<Arc<Worker>, Fault> {
+        let mut link = self.link.subscribe();
+        let is_settled = |link: &Link| match link {
+            Link::Awaited => false,
+            Link::Up(_) => self.is_set_up.load(Ordering::Relaxed),
+            Link::Gone(_) => true,
+        };
+        let _ = tokio::time::timeout(patience, link.wait_for(is_settled)).await;
+        match &*link.borrow() {
+            Link::Up(worker) => Ok(worker.clone()),
+            Link::Gone(fault) => Err(fault.clone()),
+            Link::Awaited => Err(Fault::new(
+                FaultKind::NoBrowser,
+                format!("The extension in browser {} is not connected", self.name()),
+                "Check that the browser is running and the extension is on, then try again",
+            )),
+        }
+    }
+
+    pub fn finish_set_up(&self) {
+        self.link.send_modify(|_| self.is_set_up.store(true, Ordering::Relaxed));
+    }
+
+    pub async fn gone(&self) {
+        let _ = self.link.subscribe().wait_for(|link| matches!(link, Link::Gone(_))).await;
+    }
+
+    /// Lets go of an ended session's tabs, and ends a managed browser that nobody else uses.
+    pub fn release(&self, session: &str) {
+        let mut users = locked(&self.users);
+        if users.remove(session) && users.is_empty() {
+            self.ending.cancel();
+        }
+        locked(&self.holdings).release(session);
+        if let Link::Up(worker) = &*self.link.borrow()
+            && worker.forget(session)
+        {
+            worker.outbox.tell(&ToWorker::Release { session: session.into() });
+        }
+    }
+}

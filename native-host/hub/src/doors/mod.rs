@@ -1,0 +1,4 @@
+//! The ways into the hub. Each ends in the same pipeline.
+
+pub mod http;
+pub mod socket;

@@ -1,0 +1,84 @@
+//! The hub: one process for each home folder. It holds sessions, the gate and managed browsers, and runs every call.
+//!
+//! It knows what a tool needs (addresses, files, a tab, time), never what a tool does in a page.
+
+mod browser;
+mod browsers;
+mod config;
+mod doors;
+mod files;
+mod gate;
+mod holdings;
+mod job;
+mod life;
+mod log;
+mod managed;
+mod pipeline;
+mod queues;
+mod sessions;
+mod worker;
+
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+pub use life::{Running, start};
+use tabclaw_link::{Caller, Home, Status, locked};
+use tabclaw_protocol::{TabId, VERSION};
+use tokio::sync::{Notify, Semaphore};
+use tokio_util::sync::CancellationToken;
+
+struct Hub {
+    home: Home,
+    url: String,
+    config: config::ConfigFile,
+    gate: gate::Gate,
+    log: log::Log,
+    browsers: browsers::Browsers,
+    sessions: Mutex<sessions::Sessions>,
+    /// Wakes the housekeeping when a session falls idle.
+    sessions_changed: Notify,
+    /// Keeps a session's calls in order until each knows its tab.
+    session_queues: queues::Queues<String>,
+    tab_queues: queues::Queues<(u64, TabId)>,
+    call_slots: Semaphore,
+    /// Whose settings HTTP callers get: the last is the newest `tabclaw serve`, the first the hub itself.
+    http_callers: Mutex<Vec<Arc<Caller>>>,
+    stopping: CancellationToken,
+}
+
+impl Hub {
+    fn status(&self) -> Status {
+        Status {
+            pid: Some(std::process::id()),
+            url: Some(self.url.clone()),
+            token_file: self.home.token_file().display().to_string(),
+            browsers: self.browsers.statuses(),
+            version: Some(VERSION.into()),
+        }
+    }
+
+    /// Keeps a session alive until the result is dropped.
+    fn enter(self: &Arc<Self>, session: &str, lasting: bool) -> Presence {
+        locked(&self.sessions).enter(session, lasting);
+        Presence { hub: self.clone(), session: session.into() }
+    }
+}
+
+struct Presence {
+    hub: Arc<Hub>,
+    session: String,
+}
+
+impl Drop for Presence {
+    fn drop(&mut self) {
+        let Self { hub, session } = self;
+        let holds_something = || hub.browsers.are_used_by(session);
+        let leaving = locked(&hub.sessions).leave(session, Instant::now(), holds_something);
+        if leaving == sessions::Leaving::Ended {
+            hub.browsers.release(session);
+        }
+        if leaving != sessions::Leaving::StillUsed {
+            hub.sessions_changed.notify_one();
+        }
+    }
+}

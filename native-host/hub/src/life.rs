@@ -1,0 +1,131 @@
+//! The hub's start, its housekeeping and its end.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use tabclaw_link::election::{self, Office};
+use tabclaw_link::socket::Listener;
+use tabclaw_link::{Caller, Home, Status, home_fault, locked, write_private};
+use tabclaw_protocol::{Fault, VERSION};
+use tokio::sync::{Notify, Semaphore};
+use tokio_util::sync::CancellationToken;
+
+use crate::browsers::Browsers;
+use crate::config::ConfigFile;
+use crate::doors::{http, socket};
+use crate::gate::Gate;
+use crate::log::Log;
+use crate::queues::Queues;
+use crate::{Hub, managed, pipeline};
+
+/// How long a background hub stays after its last session.
+const LINGER: Duration = Duration::from_secs(60);
+
+/// A hub that holds the office and listens.
+pub struct Running {
+    hub: Arc<Hub>,
+    listener: Listener,
+    office: Office,
+    leaves_when_idle: bool,
+}
+
+/// Makes this process the hub, or gives `None` if another is.
+///
+/// With a `foreground` caller the hub never leaves by itself, and HTTP callers get that caller's settings.
+pub async fn start(home: Home, foreground: Option<Caller>) -> Result<Option<Running>, Fault> {
+    let Some(office) = election::stand(&home)? else { return Ok(None) };
+    let config = ConfigFile::new(home.config_file());
+    let door = http::Door::open(&home, config.current()?.port).await?;
+    let listener = Listener::bind(&home).map_err(|error| home_fault("open the hub's socket", error))?;
+    // Waiting relays watch for this file.
+    write_private(&home.run_dir().join("hub.pid"), format!("{}\n", std::process::id()).as_bytes())?;
+    managed::sweep(&home);
+
+    let leaves_when_idle = foreground.is_none();
+    let http_caller = foreground.unwrap_or_else(|| Caller { folder: None, ..Caller::this_process() });
+    let hub = Arc::new(Hub {
+        url: format!("http://127.0.0.1:{}", door.port),
+        config,
+        gate: Gate::new(door.port),
+        log: Log::new(home.dir().join("hub.log")),
+        home,
+        browsers: Browsers::new(),
+        sessions: Mutex::default(),
+        sessions_changed: Notify::new(),
+        session_queues: Queues::new(),
+        tab_queues: Queues::new(),
+        call_slots: Semaphore::new(pipeline::MAX_CALLS),
+        http_callers: Mutex::new(vec![Arc::new(http_caller)]),
+        stopping: CancellationToken::new(),
+    });
+    hub.log.note(format_args!("hub {VERSION} started as process {}", std::process::id()));
+    tokio::spawn(door.serve(hub.clone()));
+    Ok(Some(Running { hub, listener, office, leaves_when_idle }))
+}
+
+impl Running {
+    pub fn status(&self) -> Status {
+        self.hub.status()
+    }
+
+    /// Serves until stopped, signalled or idle, then ends the managed browsers.
+    pub async fn serve(self) {
+        let Self { hub, listener, office, leaves_when_idle } = self;
+        tokio::select! {
+            () = socket::serve(&hub, listener) => {}
+            () = keep_house(&hub, leaves_when_idle) => {}
+            () = hub.stopping.cancelled() => {}
+            () = signalled() => {}
+        }
+        hub.stopping.cancel();
+        let managed: Vec<_> = hub.browsers.all().into_iter().filter(|browser| browser.is_managed()).collect();
+        managed.iter().for_each(|browser| browser.ending.cancel());
+        for browser in managed {
+            browser.gone().await;
+        }
+        let _ = std::fs::remove_file(hub.home.run_dir().join("hub.pid"));
+        hub.log.note("hub stopped");
+        drop(office);
+    }
+}
+
+/// Ends idle sessions. Returns when the hub itself has been idle for long enough.
+async fn keep_house(hub: &Hub, leaves_when_idle: bool) {
+    loop {
+        let expired = locked(&hub.sessions).expire(Instant::now());
+        expired.iter().for_each(|session| hub.browsers.release(session));
+        let is_idle = || leaves_when_idle && locked(&hub.sessions).is_empty();
+        let was_idle = is_idle();
+        let wake_at = if was_idle { Some(Instant::now() + LINGER) } else { locked(&hub.sessions).next_expiry() };
+        let changed = hub.sessions_changed.notified();
+        match wake_at {
+            None => changed.await,
+            Some(at) => {
+                if tokio::time::timeout_at(at.into(), changed).await.is_err() && was_idle && is_idle() {
+                    return;
+                }
+            }
+        }
+    }
+}
+
+#[cfg(unix)]
+async fn signalled() {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let next = async |kind| match signal(kind) {
+        Ok(mut signals) => drop(signals.recv().await),
+        Err(_) => std::future::pending().await,
+    };
+    tokio::select! {
+        () = next(SignalKind::interrupt()) => {}
+        () = next(SignalKind::terminate()) => {}
+    }
+}
+
+#[cfg(not(unix))]
+async fn signalled() {
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}

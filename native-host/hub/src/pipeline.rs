@@ -1,0 +1,207 @@
+//! The one path of every call, from any door: parse, authorise, lock the tab, run, record, render.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tabclaw_link::{BrowserKind, Caller, Progress, ToolCall, locked};
+use tabclaw_protocol::declare::TabUse;
+use tabclaw_protocol::text::cited;
+use tabclaw_protocol::tools::{self, BrowserCall, Call, HubCall};
+use tabclaw_protocol::wire::Job;
+use tabclaw_protocol::{Blob, Fault, FaultKind, Reply, TabId};
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use crate::browser::Browser;
+use crate::browsers::ARRIVAL_WAIT;
+use crate::gate::Rules;
+use crate::job::Watch;
+use crate::queues::Turn;
+use crate::worker::{Worker, next_job_id};
+use crate::{Hub, files, managed, sessions};
+
+pub const MAX_CALLS: usize = 1000;
+
+/// How long a call may wait for its browser and its turn. Its own deadline starts after that.
+const QUEUE_WAIT: Duration = Duration::from_secs(120);
+
+/// Clients give up on silence, and some of them extend their time limit on progress.
+const HEARTBEAT: Duration = Duration::from_secs(5);
+
+const MAX_LABEL_CHARS: usize = 40;
+
+impl Hub {
+    /// Dropping the future cancels the call, which winds down by itself.
+    pub async fn call(self: &Arc<Self>, caller: Arc<Caller>, call: ToolCall, progress: Progress) -> Reply {
+        let cancel = CancellationToken::new();
+        let _cancel_on_drop = cancel.clone().drop_guard();
+        let began = Instant::now();
+        let mut task =
+            tokio::spawn(Passage { hub: self.clone(), caller, progress: progress.clone(), cancel }.run(call));
+        loop {
+            match timeout(HEARTBEAT, &mut task).await {
+                Ok(ended) => {
+                    return ended.unwrap_or_else(|_| Fault::outcome_unknown("the hub failed during the call").into());
+                }
+                Err(_) => progress(format!("Still working after {} s", began.elapsed().as_secs())),
+            }
+        }
+    }
+}
+
+/// One call on its way through the pipeline.
+struct Passage {
+    hub: Arc<Hub>,
+    caller: Arc<Caller>,
+    progress: Progress,
+    cancel: CancellationToken,
+}
+
+/// A call that is authorised and whose turn it is.
+struct Admitted {
+    browser: Arc<Browser>,
+    worker: Arc<Worker>,
+    rules: Rules,
+    cleared: Vec<String>,
+    attachments: Vec<Blob>,
+    turns: [Option<Turn>; 2],
+}
+
+impl Passage {
+    async fn run(self, mut call: ToolCall) -> Reply {
+        let began = Instant::now();
+        let (name, outcome) = match tools::parse(&call.tool, call.arguments.take()) {
+            Ok(request) => (request.tool.name, self.dispatch(request, call).await),
+            Err(fault) => (tools::find(&call.tool).map_or("unknown", |tool| tool.name), Err(fault)),
+        };
+        let reply = outcome.unwrap_or_else(Reply::from);
+        let outcome = reply.fault.as_ref().map_or("Done".into(), |fault| format!("{:?}", fault.kind));
+        self.hub.log.note(format_args!("{} {name} {outcome} {} ms", self.caller.session, began.elapsed().as_millis()));
+        reply
+    }
+
+    async fn dispatch(&self, request: tools::Request, asked: ToolCall) -> Result<Reply, Fault> {
+        let Self { hub, caller, progress, cancel } = self;
+        let mut call = match request.call {
+            Call::Browser(call) => call,
+            Call::Hub(HubCall::ToolDocs(asked)) => return tools::tool_docs(&asked),
+            Call::Hub(HubCall::Raw(_)) => unreachable!("parse gives the call inside browser_raw"),
+        };
+        let _slot = hub.call_slots.try_acquire().map_err(|_| {
+            Fault::new(FaultKind::TooLarge, format!("{MAX_CALLS} calls are already waiting"), "Let some end first")
+        })?;
+        let (named_tab, session_id) = (request.routing.tab_id, request.routing.session_id.filter(|id| !id.is_empty()));
+        let own = hub.enter(&caller.session, caller.lasting);
+        let named = session_id.as_ref().map(|id| hub.enter(&sessions::named(id), true));
+        let session = &named.as_ref().unwrap_or(&own).session;
+
+        let admitted = cancel.run_until_cancelled(timeout(QUEUE_WAIT, self.admit(&mut call, session, named_tab))).await;
+        let Admitted { browser, worker, rules, mut cleared, attachments, turns } =
+            admitted.ok_or_else(Fault::cancelled)?.map_err(|_| {
+                let cause =
+                    format!("Earlier calls kept the tab busy for {} s, so this one was not run", QUEUE_WAIT.as_secs());
+                Fault::new(FaultKind::Timeout, cause, "Wait for them, or work in another tab")
+            })??;
+
+        let job = {
+            let holdings = locked(&browser.holdings);
+            let holding = holdings.of(session);
+            let last_url = named_tab.or(holding.current).and_then(|tab| holdings.url(tab));
+            cleared.extend(last_url.and_then(|url| hub.gate.cleared_origin(&rules, url)));
+            Job {
+                id: next_job_id(),
+                deadline_ms: call.deadline().as_millis() as u32,
+                call,
+                holding,
+                label: label(&asked.label),
+                named_tab,
+                foreign_tabs: holdings.foreign(session),
+                cleared,
+                attachments,
+                wants_data: asked.wants_data,
+                headless: browser.kind == BrowserKind::Headless,
+            }
+        };
+        let reply = Watch { hub, rules, progress, cancel }.run(worker, job).await?;
+        drop(turns);
+
+        if reply.files.is_empty() {
+            return Ok(reply);
+        }
+        let home = hub.home.clone();
+        off_thread(move || Ok(files::save(&home, reply))).await
+    }
+
+    async fn admit(&self, call: &mut BrowserCall, session: &str, named_tab: Option<TabId>) -> Result<Admitted, Fault> {
+        let (hub, tab_use) = (&self.hub, call.tab_use());
+        let queues = matches!(tab_use, TabUse::Queued | TabUse::Optional);
+        // Taken before anything slow, so that calls sent together run in the order sent.
+        let mut session_turn =
+            if queues && named_tab.is_none() { Some(hub.session_queues.turn(session.into()).await) } else { None };
+
+        let config = hub.config.current()?;
+        let rules = hub.gate.rules([&self.caller.allow[..], &config.allow].concat());
+        let cleared = hub.gate.authorise(&rules, call).await?;
+        let attachments = self.attachments(call).await?;
+
+        let browser = hub.browser_for(&self.caller, &config, session).await?;
+        let patience = if browser.kind == BrowserKind::Personal { ARRIVAL_WAIT } else { managed::START_WAIT * 2 };
+        browser.worker(patience).await?;
+
+        let check_free = |call: &BrowserCall| {
+            let closing = if let BrowserCall::CloseTabs(close) = call { &close.tab_ids[..] } else { &[] };
+            named_tab.iter().chain(closing).try_for_each(|tab| locked(&browser.holdings).check_free(session, *tab))
+        };
+        check_free(call)?;
+        let opens_tab = matches!(call, BrowserCall::Navigate(go) if (go.new_tab || go.new_window) && go.url.is_some());
+        let tab_turn =
+            if queues && !opens_tab { self.tab_turn(&browser, session, named_tab, tab_use).await? } else { None };
+        // Only a call that may open a tab keeps the session's later calls from choosing theirs.
+        session_turn.take_if(|_| tab_use == TabUse::Queued);
+
+        // Both may have changed during the wait.
+        let worker = browser.worker(patience).await?;
+        check_free(call)?;
+        Ok(Admitted { browser, worker, rules, cleared, attachments, turns: [session_turn, tab_turn] })
+    }
+
+    async fn tab_turn(
+        &self,
+        browser: &Browser,
+        session: &str,
+        named: Option<TabId>,
+        tab_use: TabUse,
+    ) -> Result<Option<Turn>, Fault> {
+        let target = || named.map_or_else(|| locked(&browser.holdings).current(session), Ok);
+        loop {
+            let tab = match target() {
+                Ok(tab) => tab,
+                Err(_) if tab_use == TabUse::Optional => return Ok(None),
+                Err(fault) => return Err(fault),
+            };
+            let turn = self.hub.tab_queues.turn((browser.id, tab)).await;
+            // The call ahead may have moved the session to another tab.
+            if target() == Ok(tab) {
+                return Ok(Some(turn));
+            }
+        }
+    }
+
+    async fn attachments(&self, call: &BrowserCall) -> Result<Vec<Blob>, Fault> {
+        let Some(paths) = call.file_source().map(|source| source.paths.to_vec()) else { return Ok(Vec::new()) };
+        let (home, folder) = (self.hub.home.clone(), self.caller.folder.clone());
+        off_thread(move || files::read_attachments(&home, folder.as_deref(), &paths)).await
+    }
+}
+
+fn label(client_name: &str) -> String {
+    let name: String = client_name.trim().chars().filter(|letter| !letter.is_control()).take(MAX_LABEL_CHARS).collect();
+    if name.is_empty() { "Tabclaw".into() } else { name }
+}
+
+/// Disk work, which must not hold up other calls.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T, Fault> + Send + 'static) -> Result<T, Fault> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| {
+        Fault::new(FaultKind::Io, format!("A file could not be handled: {}", cited(&error.to_string())), "Try again")
+    })?
+}

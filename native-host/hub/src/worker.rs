@@ -1,0 +1,187 @@
+//! A relay's connection: the hub's end of the conversation with one worker.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use serde::Deserialize;
+use tabclaw_link::frame::{Frame, Outbox};
+use tabclaw_link::socket::Reader;
+use tabclaw_link::{BrowserKind, Caller, locked};
+use tabclaw_protocol::wire::{Done, FromWorker, Hello, Job, Question, ToWorker};
+use tabclaw_protocol::{Fault, FaultKind, Reply, TabId, VERSION};
+use tokio::sync::mpsc;
+
+use crate::Hub;
+use crate::browser::{Browser, Link};
+
+pub enum JobEvent {
+    Progress(String),
+    Ask { id: u64, question: Question },
+    Done(Reply),
+}
+
+pub struct Worker {
+    pub outbox: Outbox,
+    version: String,
+    /// A job stays until its `Done`, even if its caller has left, since that tells which tabs it opened.
+    jobs: Mutex<HashMap<u64, RunningJob>>,
+    /// The sessions that this worker has heard of.
+    sessions: Mutex<HashSet<String>>,
+}
+
+struct RunningJob {
+    session: String,
+    named_tab: Option<TabId>,
+    events: mpsc::UnboundedSender<JobEvent>,
+}
+
+pub fn next_job_id() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed) + 1
+}
+
+impl Worker {
+    /// Sends a job. Its events end without a `Done` if the link breaks.
+    pub fn start(&self, job: Job) -> Result<mpsc::UnboundedReceiver<JobEvent>, Fault> {
+        if self.version != VERSION {
+            let cause = format!("The extension is version {}, and this Tabclaw is {VERSION}", self.version);
+            let next = "Run `tabclaw install`, then reload the extension in chrome://extensions";
+            return Err(Fault::new(FaultKind::NoBrowser, cause, next));
+        }
+        let (events, receiver) = mpsc::unbounded_channel();
+        let (id, running) =
+            (job.id, RunningJob { session: job.holding.session.clone(), named_tab: job.named_tab, events });
+        self.outbox.send(&ToWorker::Run(Box::new(job)))?;
+        locked(&self.sessions).insert(running.session.clone());
+        locked(&self.jobs).insert(id, running);
+        Ok(receiver)
+    }
+
+    /// Whether the worker had heard of the session.
+    pub fn forget(&self, session: &str) -> bool {
+        locked(&self.sessions).remove(session)
+    }
+
+    fn deliver(&self, job: u64, event: JobEvent) -> bool {
+        locked(&self.jobs).get(&job).is_some_and(|running| running.events.send(event).is_ok())
+    }
+}
+
+pub async fn serve(hub: Arc<Hub>, mut reader: Reader, outbox: Outbox, ticket: Option<String>, pid: Option<u32>) {
+    let hello = loop {
+        let Ok(Some(frame)) = Frame::read(&mut reader).await else { return };
+        // Anything before it was meant for the previous hub.
+        if let Ok(FromWorker::Hello(hello)) = frame.parse() {
+            break hello;
+        }
+    };
+    let browser = match ticket {
+        None => Some(hub.browsers.personal_arrived(&hello, pid)),
+        Some(ticket) => hub.browsers.with_ticket(&ticket),
+    };
+    let Some(browser) = browser else {
+        // A previous hub's browser, on its way out. Hanging up would only make its relay call again.
+        return drop(tokio::io::copy(&mut reader, &mut tokio::io::sink()).await);
+    };
+    let worker = Worker { outbox, version: hello.version.clone(), jobs: Mutex::default(), sessions: Mutex::default() };
+    let conversation = Conversation { hub, browser, worker: Arc::new(worker) };
+    conversation.begin(hello);
+    while let Ok(Some(frame)) = Frame::read(&mut reader).await {
+        conversation.hear(frame);
+    }
+    conversation.end();
+}
+
+struct Conversation {
+    hub: Arc<Hub>,
+    browser: Arc<Browser>,
+    worker: Arc<Worker>,
+}
+
+impl Conversation {
+    fn begin(&self, hello: Hello) {
+        let Self { hub, browser, worker } = self;
+        for holding in hello.holdings {
+            if Caller::process_of(&holding.session).is_some_and(has_exited) {
+                worker.outbox.tell(&ToWorker::Release { session: holding.session });
+                continue;
+            }
+            locked(&hub.sessions).adopt(&holding.session, Instant::now());
+            locked(&worker.sessions).insert(holding.session.clone());
+            locked(&browser.holdings).adopt(holding);
+        }
+        hub.sessions_changed.notify_one();
+        browser.link.send_replace(Link::Up(worker.clone()));
+        hub.log.note(format_args!("{} connected", browser.name()));
+    }
+
+    fn hear(&self, frame: Frame) {
+        let Self { hub, browser, worker } = self;
+        match frame.parse() {
+            Ok(FromWorker::Done(done)) => self.finish(*done),
+            Ok(FromWorker::Progress { job, message }) => drop(worker.deliver(job, JobEvent::Progress(message))),
+            Ok(FromWorker::Ask { id, job, question }) => {
+                if !worker.deliver(job, JobEvent::Ask { id, question }) {
+                    worker.outbox.tell(&ToWorker::Answer { question: id, refusal: Some(Fault::cancelled()) });
+                }
+            }
+            Ok(FromWorker::TabClosed { tab }) => locked(&browser.holdings).tab_closed(tab),
+            Ok(FromWorker::Hello(_)) => {}
+            Err(error) => {
+                hub.log.note(format_args!("{} sent a frame that cannot be read", browser.name()));
+                if let Ok(Outline { done }) = frame.parse() {
+                    let reply = Fault::outcome_unknown(format!("the browser's reply cannot be read ({error})")).into();
+                    self.finish(Done { job: done.job, reply, changes: Vec::new(), url: None });
+                }
+            }
+        }
+    }
+
+    fn finish(&self, done: Done) {
+        let Some(job) = locked(&self.worker.jobs).remove(&done.job) else { return };
+        if locked(&self.hub.sessions).is_alive(&job.session) {
+            locked(&self.browser.holdings).record(&job.session, &done.changes, job.named_tab, done.url);
+        } else {
+            self.worker.outbox.tell(&ToWorker::Release { session: job.session });
+        }
+        let _ = job.events.send(JobEvent::Done(done.reply));
+    }
+
+    fn end(&self) {
+        let Self { hub, browser, worker } = self;
+        locked(&worker.jobs).clear();
+        // A new worker may have connected before the old one's end was noticed.
+        if matches!(&*browser.link.borrow(), Link::Up(current) if Arc::ptr_eq(current, worker)) {
+            browser.link.send_replace(Link::Awaited);
+        }
+        if browser.kind == BrowserKind::Personal {
+            hub.browsers.personal_left();
+        }
+        hub.log.note(format_args!("{} disconnected", browser.name()));
+    }
+}
+
+/// As much of a `Done` as it takes to fail its job.
+#[derive(Deserialize)]
+struct Outline {
+    done: JobOnly,
+}
+
+#[derive(Deserialize)]
+struct JobOnly {
+    job: u64,
+}
+
+#[cfg(unix)]
+fn has_exited(pid: u32) -> bool {
+    // SAFETY: signal 0 is never delivered; it only asks whether the process exists.
+    i32::try_from(pid).is_ok_and(|pid| unsafe { libc::kill(pid, 0) } != 0)
+}
+
+/// The session is left to expire.
+#[cfg(not(unix))]
+fn has_exited(_: u32) -> bool {
+    false
+}

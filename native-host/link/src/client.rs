@@ -1,0 +1,189 @@
+//! A client of the hub. It connects on the first call, starting the hub if need be, and never sends a call twice.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde_json::Value;
+use tabclaw_protocol::{Fault, FaultKind, Reply, VERSION};
+use tokio::sync::{mpsc, watch};
+use tokio::time::{sleep, timeout};
+
+use crate::frame::{Frame, Outbox};
+use crate::messages::{FromHub, Greeting, HubRequest, ToHub};
+use crate::{Caller, Home, Status, ToolCall, election, locked, socket};
+
+const START_WAIT: Duration = Duration::from_secs(15);
+const STOP_WAIT: Duration = Duration::from_secs(15);
+const RETRY_PAUSE: Duration = Duration::from_millis(5);
+/// The hub reports on every running call far more often than this.
+const LONGEST_SILENCE: Duration = Duration::from_secs(30);
+
+/// Takes a running call's news.
+pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
+
+pub struct Client {
+    home: Home,
+    caller: Caller,
+    connection: tokio::sync::Mutex<Option<Arc<Connection>>>,
+}
+
+impl Client {
+    pub fn new(home: Home, caller: Caller) -> Self {
+        Self { home, caller, connection: None.into() }
+    }
+
+    /// Runs a tool. A failure is a reply with a `fault`.
+    pub async fn call(&self, tool: &str, arguments: Value) -> Reply {
+        let call = ToolCall { tool: tool.into(), arguments, label: "Tabclaw".into(), wants_data: true };
+        self.call_with(call, Arc::new(drop)).await
+    }
+
+    /// Dropping the future cancels the call.
+    pub async fn call_with(&self, call: ToolCall, progress: Progress) -> Reply {
+        let run = async { self.connect_or_start().await?.request(HubRequest::Call(call), progress).await };
+        run.await.unwrap_or_else(Reply::from)
+    }
+
+    /// `None` if no hub runs.
+    pub async fn status(&self) -> Result<Option<Status>, Fault> {
+        match self.connect(false).await? {
+            Some(connection) => connection.status(HubRequest::Status).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Lends this client's settings to the hub's HTTP callers. The future that it returns ends when the hub does.
+    pub async fn serve(&self) -> Result<(Status, impl Future<Output = ()> + use<>), Fault> {
+        let connection = self.connect_or_start().await?;
+        Ok((connection.status(HubRequest::Serve).await?, connection.closed()))
+    }
+
+    /// Waits until the hub and its managed browsers are gone. `false` if no hub ran.
+    pub async fn stop(&self) -> Result<bool, Fault> {
+        let Some(connection) = self.connect(false).await? else { return Ok(false) };
+        connection.outbox.tell(&ToHub { id: 0, request: HubRequest::Stop });
+        // The hub leaves this connection for the system to close when its process ends.
+        timeout(STOP_WAIT, connection.closed()).await.map_err(|_| self.unresponsive())?;
+        Ok(true)
+    }
+
+    async fn connect_or_start(&self) -> Result<Arc<Connection>, Fault> {
+        self.connect(true).await?.ok_or_else(|| self.unresponsive())
+    }
+
+    async fn connect(&self, may_start: bool) -> Result<Option<Arc<Connection>>, Fault> {
+        let mut slot = self.connection.lock().await;
+        if slot.as_ref().is_none_or(|connection| !*connection.open.borrow()) {
+            *slot = timeout(START_WAIT, self.reach(may_start)).await.map_err(|_| self.unresponsive())??;
+        }
+        Ok(slot.clone())
+    }
+
+    async fn reach(&self, may_start: bool) -> Result<Option<Arc<Connection>>, Fault> {
+        loop {
+            if let Some(connection) = Connection::open(&self.home, &self.caller).await? {
+                return Ok(Some(connection));
+            }
+            if election::is_held(&self.home)? {
+                sleep(RETRY_PAUSE).await;
+            } else if may_start {
+                self.home.folder("")?;
+                election::start_hub(&self.home).await?;
+            } else {
+                return Ok(None);
+            }
+        }
+    }
+
+    fn unresponsive(&self) -> Fault {
+        let pid_file = self.home.run_dir().join("hub.pid");
+        let next = format!("End the process named in {}, then try again", pid_file.display());
+        Fault::new(FaultKind::Timeout, "The hub does not answer", next)
+    }
+}
+
+type Waiting = Arc<Mutex<HashMap<u64, mpsc::UnboundedSender<FromHub>>>>;
+
+struct Connection {
+    outbox: Outbox,
+    waiting: Waiting,
+    open: watch::Receiver<bool>,
+    last_id: AtomicU64,
+}
+
+impl Connection {
+    /// `None` if no hub listens, or if it went away before its welcome.
+    async fn open(home: &Home, caller: &Caller) -> Result<Option<Arc<Self>>, Fault> {
+        let Ok((mut reader, writer)) = socket::connect(home).await else { return Ok(None) };
+        let outbox = Outbox::new(writer);
+        outbox.send(&Greeting::Client { version: VERSION.into(), caller: caller.clone() })?;
+        let Ok(Some(first)) = Frame::read(&mut reader).await else { return Ok(None) };
+        if let Ok(FromHub::Broken(fault)) = first.parse() {
+            return Err(fault);
+        }
+        let (is_open, open) = watch::channel(true);
+        let waiting = Waiting::default();
+        let calls = waiting.clone();
+        tokio::spawn(async move {
+            while let Ok(Some(frame)) = Frame::read(&mut reader).await
+                && let Ok(message @ (FromHub::Progress { id, .. } | FromHub::Reply { id, .. })) = frame.parse()
+            {
+                locked(&calls).get(&id).map(|call| call.send(message));
+            }
+            is_open.send_replace(false);
+            locked(&calls).clear();
+        });
+        Ok(Some(Arc::new(Self { outbox, waiting, open, last_id: 0.into() })))
+    }
+
+    async fn request(&self, request: HubRequest, progress: Progress) -> Result<Reply, Fault> {
+        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
+        let (sender, mut messages) = mpsc::unbounded_channel();
+        self.outbox.send(&ToHub { id, request })?;
+        let mut pending = Pending { connection: self, id, is_answered: false };
+        if *self.open.borrow() {
+            locked(&self.waiting).insert(id, sender);
+        } else {
+            drop(sender);
+        }
+        loop {
+            match timeout(LONGEST_SILENCE, messages.recv()).await {
+                Ok(Some(FromHub::Reply { reply, .. })) => {
+                    pending.is_answered = true;
+                    return Ok(*reply);
+                }
+                Ok(Some(FromHub::Progress { message, .. })) => progress(message),
+                Ok(_) => return Err(Fault::outcome_unknown("the hub went away during the call")),
+                Err(_) => return Err(Fault::outcome_unknown("the hub stopped answering during the call")),
+            }
+        }
+    }
+
+    async fn status(&self, request: HubRequest) -> Result<Status, Fault> {
+        let reply = self.request(request, Arc::new(drop)).await?;
+        reply.fault.map_or_else(|| Ok(serde_json::from_value(reply.data).unwrap_or_default()), Err)
+    }
+
+    fn closed(&self) -> impl Future<Output = ()> + use<> {
+        let mut open = self.open.clone();
+        async move { drop(open.wait_for(|is_open| !is_open).await) }
+    }
+}
+
+/// Cancels a request that is dropped before its reply.
+struct Pending<'a> {
+    connection: &'a Connection,
+    id: u64,
+    is_answered: bool,
+}
+
+impl Drop for Pending<'_> {
+    fn drop(&mut self) {
+        locked(&self.connection.waiting).remove(&self.id);
+        if !self.is_answered {
+            self.connection.outbox.tell(&ToHub { id: self.id, request: HubRequest::Cancel });
+        }
+    }
+}

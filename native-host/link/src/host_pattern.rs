@@ -1,0 +1,103 @@
+//! What `--allow` takes.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use tabclaw_protocol::text::cited;
+use url::{Host, Url};
+
+/// `host`, `host:port`, `*.example.com` (with the domain itself) or `*`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum HostPattern {
+    AnyPublic,
+    Named { host: String, subdomains: bool, port: Option<u16> },
+}
+
+impl HostPattern {
+    /// Whether this names the address's host. `*` names none.
+    pub fn names(&self, url: &Url) -> bool {
+        let (Self::Named { host, subdomains, port }, Some(asked)) = (self, url.host_str()) else { return false };
+        let asked = asked.trim_end_matches('.');
+        let is_below = *subdomains && asked.strip_suffix(host).is_some_and(|rest| rest.ends_with('.'));
+        (asked == host || is_below) && (port.is_none() || *port == url.port_or_known_default())
+    }
+}
+
+impl FromStr for HostPattern {
+    type Err = String;
+
+    fn from_str(given: &str) -> Result<Self, String> {
+        let wrong = || format!("{} is not a host; write example.com, localhost:3000, *.example.com or *", cited(given));
+        let text = given.trim().to_lowercase();
+        if text == "*" {
+            return Ok(Self::AnyPublic);
+        }
+        let text = text.strip_prefix("http://").or(text.strip_prefix("https://")).unwrap_or(&text);
+        let text = text.strip_suffix('/').unwrap_or(text);
+        let (subdomains, text) = text.strip_prefix("*.").map_or((false, text), |rest| (true, rest));
+        let (host, port) = match text.rsplit_once(':') {
+            Some(_) if text.parse::<std::net::Ipv6Addr>().is_ok() => (format!("[{text}]"), None),
+            Some((host, port)) if !text.ends_with(']') => (host.to_owned(), Some(port.parse().map_err(|_| wrong())?)),
+            _ => (text.to_owned(), None),
+        };
+        let host = Host::parse(host.trim_end_matches('.')).map_err(|_| wrong())?;
+        if text.contains(['*', ',']) || subdomains && !matches!(host, Host::Domain(_)) {
+            return Err(wrong());
+        }
+        Ok(Self::Named { host: host.to_string(), subdomains, port })
+    }
+}
+
+impl TryFrom<String> for HostPattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<HostPattern> for String {
+    fn from(pattern: HostPattern) -> Self {
+        let HostPattern::Named { host, subdomains, port } = pattern else { return "*".into() };
+        let port = port.map(|port| format!(":{port}")).unwrap_or_default();
+        format!("{}{host}{port}", if subdomains { "*." } else { "" })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_names_just_its_hosts() {
+        let cases = [
+            ("LocalHost", "http://localhost.:81/", true),
+            ("localhost", "http://127.0.0.1/", false),
+            ("localhost:80", "http://localhost/", true),
+            ("http://localhost:3000/", "http://localhost:3001/", false),
+            ("127.0.0.1", "http://0x7f.1/", true),
+            ("::1", "http://[0::1]:9/", true),
+            ("[::1]:9", "http://[::1]:9/", true),
+            ("*.example.com", "https://a.b.example.com/", true),
+            ("*.example.com", "https://example.com/", true),
+            ("*.example.com", "https://badexample.com/", false),
+            ("example.com", "https://a.example.com/", false),
+            ("example.com", "https://example.com@other.test/", false),
+            ("bücher.test", "https://xn--bcher-kva.test/", true),
+            ("*", "http://localhost/", false),
+        ];
+        for (text, url, named) in cases {
+            let pattern: HostPattern = text.parse().unwrap();
+            assert_eq!(pattern.names(&url.parse().unwrap()), named, "{text} {url}");
+            assert_eq!(String::from(pattern.clone()).parse(), Ok(pattern));
+        }
+    }
+
+    #[test]
+    fn what_is_no_host_is_refused() {
+        for text in ["", ".", "a b", "a.test/path", "a.*.test", "*.0.0.1", "a.test:x", "a.test:70000", "a,b", "me@a"] {
+            assert!(text.parse::<HostPattern>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The messages on the hub's socket. After its greeting, a relay speaks `tabclaw_protocol::wire` instead.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tabclaw_protocol::{Fault, Reply};
+
+use crate::{BrowserKind, Caller};
+
+/// Set by the hub on a managed browser, and inherited by that browser's relay.
+pub const TICKET_VARIABLE: &str = "TABCLAW_BROWSER_TICKET";
+
+/// A connection's first frame.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Greeting {
+    Client { version: String, caller: Caller },
+    Relay { ticket: Option<String>, browser_pid: Option<u32> },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ToHub {
+    pub id: u64,
+    pub request: HubRequest,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HubRequest {
+    Call(ToolCall),
+    /// Ends the call with the same id, which then gets no reply.
+    Cancel,
+    /// The reply's data is a [`Status`].
+    Status,
+    /// This connection's caller stands for HTTP callers while it lasts. The reply is that of `Status`.
+    Serve,
+    Stop,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ToolCall {
+    pub tool: String,
+    pub arguments: Value,
+    /// The client's name, which titles its tab group.
+    pub label: String,
+    pub wants_data: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FromHub {
+    Welcome {},
+    Progress {
+        id: u64,
+        message: String,
+    },
+    Reply {
+        id: u64,
+        reply: Box<Reply>,
+    },
+    /// A frame could not be read, and the hub closes the connection.
+    Broken(Fault),
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Status {
+    pub pid: Option<u32>,
+    pub url: Option<String>,
+    pub token_file: String,
+    pub browsers: Vec<BrowserStatus>,
+    pub version: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BrowserStatus {
+    pub name: String,
+    pub kind: BrowserKind,
+    pub pid: Option<u32>,
+}
