@@ -1,5 +1,7 @@
 //! The command line.
 
+use std::path::PathBuf;
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use tabclaw_link::election::HUB_COMMAND;
@@ -39,6 +41,20 @@ pub enum Command {
     },
     /// End the hub and its managed browsers
     Stop,
+    /// Watch the tools work a small bundled site, or read a page of your choice
+    #[command(after_help = "The demo uses a headless browser unless --browser names another.")]
+    Demo {
+        /// A page to read in place of the bundled site; nothing on it is pressed
+        url: Option<String>,
+        #[command(flatten)]
+        browser: BrowserOptions,
+    },
+    /// Set up the extension for your own browser
+    Install {
+        /// Register for the browser that you start with this --user-data-dir, in place of the usual ones
+        #[arg(long, value_name = "DIR")]
+        user_data_dir: Option<PathBuf>,
+    },
     #[command(name = HUB_COMMAND, hide = true)]
     Hub,
 }

@@ -2,7 +2,9 @@
 
 mod arguments;
 mod call;
+mod demo;
 mod hub;
+mod install;
 mod output;
 
 use std::process::ExitCode;
@@ -44,6 +46,8 @@ async fn run(command: Command) -> Result<ExitCode, Fault> {
         Command::Serve { browser } => hub::serve(home, browser.caller()).await,
         Command::Status { json } => hub::status(home, json).await,
         Command::Stop => hub::stop(home).await,
+        Command::Demo { url, browser } => demo::run(home, browser.caller(), url).await,
+        Command::Install { user_data_dir } => install::run(&home, user_data_dir.as_deref()),
         Command::Hub => hub::in_background(home).await,
     }
 }
