@@ -16,6 +16,7 @@ use tabclaw_protocol::{Fault, FaultKind};
 use crate::arguments::{Arguments, Command};
 
 fn main() -> ExitCode {
+    keep_memory_flat();
     // Chrome starts its native-messaging host with the extension's origin as the first argument.
     let is_relay =
         std::env::args_os().nth(1).is_some_and(|first| first.to_string_lossy().starts_with("chrome-extension://"));
@@ -60,4 +61,13 @@ async fn relay() -> Result<ExitCode, Fault> {
             "The extension reconnects by itself",
         )
     })
+}
+
+/// After one large message glibc would serve the next from a heap that it never shrinks, in a process that runs all day.
+fn keep_memory_flat() {
+    // SAFETY: no other thread exists yet.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 256 * 1024);
+    }
 }

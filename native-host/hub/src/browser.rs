@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use tabclaw_link::messages::BrowserStatus;
 use tabclaw_link::{BrowserKind, ProfileName, locked};
@@ -12,7 +11,9 @@ use tabclaw_protocol::{Fault, FaultKind};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use crate::browsers::ARRIVAL_WAIT;
 use crate::holdings::Holdings;
+use crate::managed;
 use crate::worker::Worker;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -87,8 +88,14 @@ impl Browser {
         matches!(*self.link.borrow(), Link::Up(_))
     }
 
+    /// Whether a managed browser started well and has since ended.
+    pub fn has_closed(&self) -> bool {
+        self.is_set_up.load(Ordering::Relaxed) && self.ending.is_cancelled()
+    }
+
     /// Waits for the worker, which may be starting.
-    pub async fn worker(&self, patience: Duration) -> Result<Arc<Worker>, Fault> {
+    pub async fn worker(&self) -> Result<Arc<Worker>, Fault> {
+        let patience = if self.is_managed() { managed::START_WAIT * 2 } else { ARRIVAL_WAIT };
         let mut link = self.link.subscribe();
         let is_settled = |link: &Link| match link {
             Link::Awaited => false,

@@ -49,7 +49,8 @@ impl Holdings {
     }
 
     pub fn check_free(&self, session: &str, tab: TabId) -> Result<(), Fault> {
-        if self.seats.iter().all(|(name, seat)| name == session || !seat.holding.holds(tab)) {
+        let holds = |seat: &Seat| seat.holding.holds(tab);
+        if self.seats.get(session).is_some_and(holds) || !self.seats.values().any(holds) {
             return Ok(());
         }
         Err(Fault::new(

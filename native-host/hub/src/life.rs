@@ -92,7 +92,7 @@ impl Running {
 /// Ends idle sessions. Returns when the hub itself has been idle for long enough.
 async fn keep_house(hub: &Hub, leaves_when_idle: bool) {
     loop {
-        let expired = locked(&hub.sessions).expire(Instant::now());
+        let expired = locked(&hub.sessions).expire(Instant::now(), |session| hub.browsers.are_used_by(session));
         expired.iter().for_each(|session| hub.browsers.release(session));
         let is_idle = || leaves_when_idle && locked(&hub.sessions).is_empty();
         let was_idle = is_idle();

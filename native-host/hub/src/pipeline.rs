@@ -13,12 +13,11 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::browser::Browser;
-use crate::browsers::ARRIVAL_WAIT;
 use crate::gate::Rules;
 use crate::job::Watch;
 use crate::queues::Turn;
 use crate::worker::{Worker, next_job_id};
-use crate::{Hub, files, managed, sessions};
+use crate::{Hub, files, sessions};
 
 pub const MAX_CALLS: usize = 1000;
 
@@ -144,9 +143,12 @@ impl Passage {
         let cleared = hub.gate.authorise(&rules, call).await?;
         let attachments = self.attachments(call).await?;
 
-        let browser = hub.browser_for(&self.caller, &config, session).await?;
-        let patience = if browser.kind == BrowserKind::Personal { ARRIVAL_WAIT } else { managed::START_WAIT * 2 };
-        browser.worker(patience).await?;
+        let mut browser = hub.browser_for(&self.caller, &config, session).await?;
+        match browser.worker().await {
+            // It had died, and the hub had not noticed yet. Nothing was sent, so another may take its place.
+            Err(_) if browser.has_closed() => browser = hub.browser_for(&self.caller, &config, session).await?,
+            outcome => drop(outcome?),
+        }
 
         let check_free = |call: &BrowserCall| {
             let closing = if let BrowserCall::CloseTabs(close) = call { &close.tab_ids[..] } else { &[] };
@@ -160,7 +162,7 @@ impl Passage {
         session_turn.take_if(|_| tab_use == TabUse::Queued);
 
         // Both may have changed during the wait.
-        let worker = browser.worker(patience).await?;
+        let worker = browser.worker().await?;
         check_free(call)?;
         Ok(Admitted { browser, worker, rules, cleared, attachments, turns: [session_turn, tab_turn] })
     }

@@ -56,9 +56,11 @@ impl Sessions {
         self.0.entry(name.into()).or_insert(Session { ends_at: Some(now + IDLE_LIMIT), ..Session::default() });
     }
 
-    /// Removes and returns the sessions that have been idle too long.
-    pub fn expire(&mut self, now: Instant) -> Vec<String> {
-        self.0.extract_if(|_, session| session.ends_at.is_some_and(|end| end <= now)).map(|(name, _)| name).collect()
+    /// Removes and returns the idle sessions whose time is up, or whose tabs and browsers have gone.
+    pub fn expire(&mut self, now: Instant, holds_something: impl Fn(&str) -> bool) -> Vec<String> {
+        let is_over =
+            |name: &String, it: &mut Session| it.ends_at.is_some_and(|end| end <= now || !holds_something(name));
+        self.0.extract_if(is_over).map(|(name, _)| name).collect()
     }
 
     pub fn next_expiry(&self) -> Option<Instant> {
@@ -84,7 +86,7 @@ mod tests {
         sessions.enter("a", false);
         sessions.enter("a", false);
         assert_eq!(sessions.leave("a", now, || true), Leaving::StillUsed);
-        assert!(sessions.expire(now + IDLE_LIMIT * 9).is_empty());
+        assert!(sessions.expire(now + IDLE_LIMIT * 9, |_| true).is_empty());
         assert_eq!(sessions.leave("a", now, || true), Leaving::Ended);
         assert!(sessions.is_empty());
     }
@@ -96,9 +98,11 @@ mod tests {
             sessions.enter("a", true);
             assert_eq!(sessions.leave("a", now, || true), Leaving::Idle);
         }
-        assert!(sessions.expire(start + IDLE_LIMIT).is_empty());
-        assert_eq!(sessions.expire(sessions.next_expiry().unwrap()), ["a"]);
+        assert!(sessions.expire(start + IDLE_LIMIT, |_| true).is_empty());
+        assert_eq!(sessions.expire(sessions.next_expiry().unwrap(), |_| true), ["a"]);
 
+        sessions.adopt("emptied", start);
+        assert_eq!(sessions.expire(start, |_| false), ["emptied"]);
         sessions.enter("empty", true);
         assert_eq!(sessions.leave("empty", start, || false), Leaving::Ended);
     }
@@ -109,6 +113,6 @@ mod tests {
         sessions.enter("early", false);
         ["early", "late", "never"].iter().for_each(|name| sessions.adopt(name, now));
         sessions.enter("late", false);
-        assert_eq!(sessions.expire(now + IDLE_LIMIT), ["never"]);
+        assert_eq!(sessions.expire(now + IDLE_LIMIT, |_| true), ["never"]);
     }
 }

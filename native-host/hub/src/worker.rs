@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Instant;
 
 use serde::Deserialize;
 use tabclaw_link::frame::{Frame, Outbox};
 use tabclaw_link::socket::Reader;
-use tabclaw_link::{BrowserKind, Caller, locked};
+use tabclaw_link::{Caller, locked, random_hex};
 use tabclaw_protocol::wire::{Done, FromWorker, Hello, Job, Question, ToWorker};
 use tabclaw_protocol::{Fault, FaultKind, Reply, TabId, VERSION};
 use tokio::sync::mpsc;
@@ -37,8 +37,9 @@ struct RunningJob {
     events: mpsc::UnboundedSender<JobEvent>,
 }
 
+/// Each hub starts somewhere else, so that a reply to its predecessor cannot pass for one to it.
 pub fn next_job_id() -> u64 {
-    static LAST: AtomicU64 = AtomicU64::new(0);
+    static LAST: LazyLock<AtomicU64> = LazyLock::new(|| u64::from_str_radix(&random_hex(3), 16).unwrap_or(0).into());
     LAST.fetch_add(1, Ordering::Relaxed) + 1
 }
 
@@ -156,7 +157,7 @@ impl Conversation {
         if matches!(&*browser.link.borrow(), Link::Up(current) if Arc::ptr_eq(current, worker)) {
             browser.link.send_replace(Link::Awaited);
         }
-        if browser.kind == BrowserKind::Personal {
+        if !browser.is_managed() {
             hub.browsers.personal_left();
         }
         hub.log.note(format_args!("{} disconnected", browser.name()));

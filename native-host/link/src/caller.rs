@@ -51,6 +51,8 @@ pub struct Caller {
 }
 
 impl Caller {
+    pub const VARIABLES: &[&str] = TRAVELLING;
+
     /// This process, with a session of its own that ends with its connection.
     pub fn this_process() -> Self {
         Self {

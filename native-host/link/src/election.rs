@@ -63,6 +63,10 @@ fn detach(command: &mut Command) {
     unsafe {
         command.pre_exec(|| {
             libc::setsid();
+            // An inherited pipe or lock would stay open for as long as the hub runs.
+            for descriptor in 3..256 {
+                libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
+            }
             match libc::fork() {
                 -1 => Err(std::io::Error::last_os_error()),
                 0 => Ok(()),

@@ -38,7 +38,7 @@ impl Frame {
         if input.read(&mut header[..1]).await? == 0 {
             return Ok(None);
         }
-        input.read_exact(&mut header[1..]).await?;
+        input.read_exact(&mut header[1..]).await.map_err(cut_short)?;
         let length = u32::from_ne_bytes(header) as usize;
         if length > MAX_READ_BYTES {
             let cause = format!("a frame of {length} bytes is over the limit of {MAX_FRAME_BYTES}");
@@ -46,7 +46,7 @@ impl Frame {
         }
         let mut bytes = vec![0; HEADER_BYTES + length];
         bytes[..HEADER_BYTES].copy_from_slice(&header);
-        input.read_exact(&mut bytes[HEADER_BYTES..]).await?;
+        input.read_exact(&mut bytes[HEADER_BYTES..]).await.map_err(cut_short)?;
         Ok(Some(Self(bytes)))
     }
 
@@ -62,6 +62,10 @@ impl Frame {
     pub fn parse<T: serde::de::DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_slice(self.json())
     }
+}
+
+fn cut_short(error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("the stream ended in the middle of a frame ({error})"))
 }
 
 pub fn too_large(what: &str) -> Fault {

@@ -38,6 +38,7 @@ const FLAGS: &[&str] = &[
     // No bar, which would take height from the viewport.
     "--silent-debugger-extension-api",
     "--disable-infobars",
+    "--window-size=1280,800",
     "--no-first-run",
     "--no-default-browser-check",
     "--disable-search-engine-choice-screen",
@@ -53,7 +54,15 @@ const FLAGS: &[&str] = &[
     "--use-mock-keychain",
 ];
 
-const DISABLED_FEATURES: &str = "Translate,MediaRouter,OptimizationHints";
+const DISABLED_FEATURES: &[&str] = &[
+    "Translate",
+    "MediaRouter",
+    "OptimizationHints",
+    // Web pages that Chrome preloads for its own address bar. They take more CPU than the rest of its start.
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "PreloadTopChromeWebUI",
+];
 
 pub fn find_chrome(caller: &Caller, config: &Config) -> Result<PathBuf, Fault> {
     let search_path =
@@ -85,6 +94,9 @@ pub fn build(program: &Path, kind: BrowserKind, user_data_dir: &Path, caller: &C
         None => config.chrome_args.iter().map(String::as_str).collect::<Vec<_>>(),
     };
     let mut command = Command::new(program);
+    for name in Caller::VARIABLES {
+        command.env_remove(name);
+    }
     command.envs(&caller.env).args(FLAGS);
     if kind == BrowserKind::Headless {
         command.args(["--headless", "--mute-audio", "--screen-info={1920x1080}"]);
@@ -97,7 +109,7 @@ pub fn build(program: &Path, kind: BrowserKind, user_data_dir: &Path, caller: &C
     }
     // Of a repeated flag Chrome takes only the last, so the lists are merged.
     let theirs = extra.iter().filter_map(|flag| flag.strip_prefix("--disable-features="));
-    let disabled = theirs.chain([DISABLED_FEATURES]).collect::<Vec<_>>().join(",");
+    let disabled = theirs.chain(DISABLED_FEATURES.iter().copied()).collect::<Vec<_>>().join(",");
     let mut folder = OsString::from("--user-data-dir=");
     folder.push(user_data_dir);
     command.args(extra).arg(format!("--disable-features={disabled}")).arg(folder).arg("about:blank");

@@ -30,6 +30,9 @@ pub const START_WAIT: Duration = Duration::from_secs(30);
 /// How long a browser whose profile is kept gets to write it out.
 const CLOSE_WAIT: Duration = Duration::from_secs(8);
 
+/// Chrome's shortest alarm, which wakes a stopped worker, is 30 s.
+const ABSENCE_WAIT: Duration = Duration::from_secs(40);
+
 const STDERR_WAIT: Duration = Duration::from_millis(500);
 const STDERR_TAIL_BYTES: usize = 800;
 
@@ -102,15 +105,16 @@ impl Process {
         };
         hub.log.note(format_args!("{} ended", browser.name()));
         hub.browsers.remove(&browser);
+        hub.sessions_changed.notify_one();
         browser.link.send_replace(Link::Gone(fault));
     }
 }
 
 async fn set_up(home: &Home, browser: &Browser, mut pipe: Pipe) -> Result<Pipe, String> {
-    let (home, is_headless) = (home.clone(), browser.kind == BrowserKind::Headless);
+    let home = home.clone();
     let loading = spawn_blocking(move || {
         let extension = profile::extension(&home)?;
-        pipe.set_up(&extension, is_headless).map(|()| pipe)
+        pipe.set_up(&extension).map(|()| pipe)
     });
     let pipe = loading.await.map_err(|error| error.to_string())??;
     browser.finish_set_up();
@@ -123,8 +127,7 @@ async fn abandoned(browser: &Browser) {
     let mut link = browser.link.subscribe();
     loop {
         let _ = link.wait_for(|link| matches!(link, Link::Awaited)).await;
-        // Chrome's shortest alarm, which wakes a stopped worker, is 30 s.
-        if timeout(Duration::from_secs(40), link.wait_for(|link| matches!(link, Link::Up(_)))).await.is_err() {
+        if timeout(ABSENCE_WAIT, link.wait_for(|link| matches!(link, Link::Up(_)))).await.is_err() {
             return;
         }
     }

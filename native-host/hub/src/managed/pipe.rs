@@ -22,11 +22,11 @@ impl Pipe {
         Ok((command.spawn()?, Self { from_chrome: BufReader::new(from_chrome), to_chrome, last_id: 0 }))
     }
 
-    pub fn set_up(&mut self, extension: &Path, is_headless: bool) -> Result<(), String> {
+    pub fn set_up(&mut self, extension: &Path) -> Result<(), String> {
         self.call("Extensions.loadUnpacked", json!({ "path": extension.to_string_lossy() }))?;
-        let sized = self.size_window();
-        // On a desktop the window manager has the last word.
-        if is_headless { sized } else { Ok(()) }
+        // An older Chrome lacks the command, and keeps the size from its command line.
+        let _ = self.size_window();
+        Ok(())
     }
 
     /// `--window-size` counts the toolbar, whose height varies.
