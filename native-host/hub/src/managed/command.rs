@@ -54,6 +54,14 @@ const FLAGS: &[&str] = &[
     "--use-mock-keychain",
 ];
 
+const HEADLESS_FLAGS: &[&str] = &[
+    "--headless",
+    "--mute-audio",
+    "--screen-info={1920x1080}",
+    // Report a mouse. Without one, menus styled under `@media (hover: hover)` never open.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
 const DISABLED_FEATURES: &[&str] = &[
     "Translate",
     "MediaRouter",
@@ -99,13 +107,13 @@ pub fn build(program: &Path, kind: BrowserKind, user_data_dir: &Path, caller: &C
     }
     command.envs(&caller.env).args(FLAGS);
     if kind == BrowserKind::Headless {
-        command.args(["--headless", "--mute-audio", "--screen-info={1920x1080}"]);
+        command.args(HEADLESS_FLAGS);
     }
     // SAFETY: geteuid has no preconditions.
     #[cfg(unix)]
     if unsafe { libc::geteuid() } == 0 {
-        // Chrome refuses to run as root with its sandbox on.
-        command.arg("--no-sandbox");
+        // Chrome refuses to run as root with its sandbox on. The second flag hides the bar that warns of the first.
+        command.args(["--no-sandbox", "--test-type"]);
     }
     // Of a repeated flag Chrome takes only the last, so the lists are merged.
     let theirs = extra.iter().filter_map(|flag| flag.strip_prefix("--disable-features="));
