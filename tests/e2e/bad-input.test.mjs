@@ -56,7 +56,7 @@ test('an unreachable URL', async () => {
 
 test('a server that never answers', async () => {
   agent.site.routes.set('/silent', () => {});
-  await refused(agent, 'chrome_navigate', { url: `${agent.site.origin}/silent`, timeoutMs: 500 });
+  await refused(agent, 'chrome_navigate', { url: `${agent.site.origin}/silent`, timeoutMs: 500 }, /answer|respon|time|within/i);
 });
 
 test('something that is no URL', () => refused(agent, 'chrome_navigate', { url: 'http://[' }, /http:\/\/\[/));
@@ -64,7 +64,7 @@ test('something that is no URL', () => refused(agent, 'chrome_navigate', { url: 
 test('a script that throws, and one that never ends', async () => {
   await agent.open('<h1>Scripts</h1>');
   await refused(agent, 'chrome_javascript', { code: 'throw new RangeError("too far")' }, /too far/);
-  await refused(agent, 'chrome_javascript', { code: 'for (;;);', timeoutMs: 300 });
+  await refused(agent, 'chrome_javascript', { code: 'for (;;);', timeoutMs: 300 }, /stopped|time|within/i);
 });
 
 test('a bad selector, pattern or key name', async () => {
@@ -79,7 +79,9 @@ test('a pattern cannot run away', async () => {
   assert.doesNotMatch(await agent.call('chrome_grep', { query: '^(a+)+$', isRegex: true }, SOON), /\[\d+\] text/);
 });
 
-test('a request past the size limit', () => refused(agent, 'chrome_javascript', { code: 'x'.repeat(65 << 20) }, /large|limit/i));
+test('a request past the size limit', async () => {
+  await assert.rejects(agent.result('chrome_javascript', { code: 'x'.repeat(65 << 20) }, SOON), /limit of 60 MiB\. \S/);
+});
 
 test('no browser connected', async (t) => {
   const alone = new Agent(await homeFor(t).connect([]));
