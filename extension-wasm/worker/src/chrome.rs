@@ -10,7 +10,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Response, WorkerGlobalScope};
 
-fn scope() -> WorkerGlobalScope {
+pub fn scope() -> WorkerGlobalScope {
     js_sys::global().unchecked_into()
 }
 

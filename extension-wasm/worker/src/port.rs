@@ -77,7 +77,9 @@ fn received(message: JsValue) {
     };
     match parsed {
         Ok(message) => crate::on_message(message),
-        Err(why) => crate::on_unreadable(chrome::member(&message, "run.id").as_f64().map(|id| id as u64), &why),
+        Err(why) => {
+            crate::jobs::refuse_unreadable(chrome::member(&message, "run.id").as_f64().map(|id| id as u64), &why)
+        }
     }
 }
 

@@ -53,7 +53,7 @@ arguments! {
         /// How many moves a drag makes.
         steps: u32 [default(8), within(2, 200)],
         /// How long a drag holds the button before it moves.
-        hold_ms: u32 [within(0, 3000)],
+        hold_ms: u32 [default(80), within(0, 3000)],
         /// Keys to hold down.
         modifiers: Vec<Modifier>,
         /// Approach the target along a curve, for pages that follow the pointer.

@@ -1,0 +1,189 @@
+// Traces which timers and requests follow from an action, and which the page runs by itself.
+// It runs in the page's own world, only in tabs that an agent works in, and restores what it wrapped on leaving.
+
+/** @typedef {{ action: number, depth: number }} Cause the action that something follows from (0: none), and by how many hops */
+
+/** @param {string} channel */
+function main(channel) {
+  // Pages replace built-ins, so the ones needed later are taken now.
+  const { apply } = Reflect;
+  const { stringify } = JSON;
+  const { dispatchEvent, addEventListener, removeEventListener, queueMicrotask, CustomEvent, Proxy, URL } = window;
+  const now = performance.now.bind(performance);
+  const { then } = Promise.prototype;
+  /** The debugger lends this while it evaluates a script, and it goes on working afterwards. */
+  let listenersOf = /** @type {any} */ (window).getEventListeners;
+  if (!dispatchEvent(new CustomEvent(`${channel}-lend`, { cancelable: true, detail: listenersOf }))) return;
+
+  const AMBIENT = { action: 0, depth: 0 };
+  /** How many awaits deep a callback's cause is remembered. */
+  const MICROTASK_HOPS = 24;
+  const SIGN_IN = /[?&](client_id|redirect_uri|SAMLRequest)=|oauth|\/(sso|login|signin|authorize)\b/i;
+  const PRESSES = ['click', 'mousedown', 'mouseup', 'pointerdown', 'pointerup', 'dblclick', 'dragstart'];
+  let [action, lastAction] = [0, 0];
+  /** @type {Cause | null} */
+  let running = null;
+  /** @type {Cause} */
+  let lastPoster = AMBIENT;
+  /** @type {Record<string, { due: number, delayMs: number, depth: number, repeats: boolean }>} */
+  let timers = {};
+  /** @type {Record<string, number>} */
+  let frames = {};
+  /** @type {string[]} */
+  let ambientRequests = [];
+  /** @type {string[]} */
+  let opened = [];
+  const requestCause = Symbol();
+  /** @type {(() => void)[]} */
+  const restorers = [];
+
+  /** While an action is watched, whatever cannot be traced to something older counts as its effect. @returns {Cause} */
+  function currentCause() {
+    if (!action) return AMBIENT;
+    const event = /** @type {any} */ (window.event);
+    const cause = running ?? event?.target?.[requestCause] ?? (event?.target instanceof MessagePort ? lastPoster : { action, depth: 0 });
+    return cause.action === action ? cause : AMBIENT;
+  }
+
+  /** @returns {Cause} */
+  function nextHop() {
+    const cause = currentCause();
+    return { action: cause.action, depth: cause.depth + 1 };
+  }
+
+  /** Holds for the rest of this task's promise continuations, and no longer. @param {Cause} cause */
+  function enter(cause) {
+    if (!action) return;
+    const mine = (running = { action: cause.action, depth: cause.depth });
+    let hops = MICROTASK_HOPS;
+    const hop = () => {
+      if (running !== mine) return;
+      if (hops--) queueMicrotask(hop);
+      else running = null;
+    };
+    queueMicrotask(hop);
+  }
+
+  /** @param {any} owner @param {string} name @param {(original: Function, self: any, given: any[]) => unknown} instead */
+  function wrap(owner, name, instead) {
+    const original = owner?.[name];
+    if (typeof original !== 'function') return;
+    const wrapper = (owner[name] = new Proxy(original, { apply: instead }));
+    restorers.push(() => owner[name] === wrapper && (owner[name] = original));
+  }
+
+  /** @param {string} name @param {(id: number, cause: Cause, delayMs: number) => void} noted @param {(id: number) => void} fired */
+  function wrapScheduler(name, noted, fired) {
+    wrap(window, name, (original, self, given) => {
+      const callback = given[0];
+      if (typeof callback !== 'function') return apply(original, self, given);
+      const cause = nextHop();
+      given[0] = /** @this {unknown} */ function (/** @type {unknown[]} */ ...values) {
+        fired(id);
+        enter(cause);
+        return apply(callback, this, values);
+      };
+      const id = apply(original, self, given);
+      if (cause.action) noted(id, cause, Number(given[1]) || 0);
+      return id;
+    });
+  }
+
+  /** @param {boolean} repeats @returns {(id: number, cause: Cause, delayMs: number) => void} */
+  const noteTimer = (repeats) => (id, { depth }, delayMs) => (timers[id] = { due: now() + delayMs, delayMs, depth, repeats });
+  wrapScheduler('setTimeout', noteTimer(false), (id) => delete timers[id]);
+  wrapScheduler('setInterval', noteTimer(true), () => {});
+  wrapScheduler('requestAnimationFrame', (id, { depth }) => (frames[id] = depth), (id) => delete frames[id]);
+  for (const name of ['clearTimeout', 'clearInterval', 'cancelAnimationFrame']) {
+    wrap(window, name, (original, self, given) => {
+      delete (name.startsWith('clear') ? timers : frames)[given[0]];
+      return apply(original, self, given);
+    });
+  }
+
+  /** @param {unknown} address */
+  function absolute(address) {
+    return URL.parse(String(/** @type {any} */ (address)?.url ?? address), document.baseURI)?.href ?? '';
+  }
+
+  /** @param {Cause} cause @param {unknown} address */
+  function noteRequest(cause, address) {
+    if (action && !cause.action && ambientRequests.length < 200) ambientRequests.push(absolute(address).split('#')[0]);
+  }
+
+  /** @param {Promise<unknown>} promise @param {Cause} cause */
+  function continuing(promise, cause) {
+    const pass = (/** @type {unknown} */ value) => (enter(cause), value);
+    const fail = (/** @type {unknown} */ error) => {
+      enter(cause);
+      throw error;
+    };
+    return typeof promise?.then === 'function' && promise.then === then ? apply(then, promise, [pass, fail]) : promise;
+  }
+
+  wrap(window, 'fetch', (original, self, given) => {
+    const cause = currentCause();
+    noteRequest(cause, given[0]);
+    return continuing(apply(original, self, given), cause);
+  });
+  for (const name of ['json', 'text']) {
+    wrap(Response.prototype, name, (original, self, given) => continuing(apply(original, self, given), currentCause()));
+  }
+  wrap(XMLHttpRequest.prototype, 'open', (original, self, given) => {
+    noteRequest((self[requestCause] = currentCause()), given[1]);
+    return apply(original, self, given);
+  });
+  // Frameworks such as React schedule their rendering through a message channel.
+  wrap(MessagePort.prototype, 'postMessage', (original, self, given) => {
+    const cause = currentCause();
+    if (cause.action || lastPoster.action !== action || window.event?.isTrusted !== true) lastPoster = cause;
+    return apply(original, self, given);
+  });
+
+  // A tab that the page opens takes the focus, so the worker opens it instead. Sign-in windows need their opener.
+  wrap(window, 'open', (original, self, given) => {
+    const url = given[0] ? absolute(given[0]) : '';
+    const isPlainTab = (!given[1] || given[1] === '_blank') && !/width|height|popup/.test(given[2] ?? '');
+    if (!action || !isPlainTab || !/^https?:/.test(url) || SIGN_IN.test(url)) return apply(original, self, given);
+    opened.push(url);
+    const idle = () => {};
+    return /noopener|noreferrer/.test(given[2] ?? '') ? null : { closed: false, focus: idle, blur: idle, close: idle, postMessage: idle };
+  });
+
+  /** @type {Record<string, () => unknown>} */
+  const answers = {
+    begin() {
+      [timers, frames, ambientRequests, opened] = [{}, {}, [], []];
+      action = ++lastAction;
+    },
+    end: () => void (action = 0),
+    isAmbient: () => !currentCause().action,
+    status() {
+      // Built by hand: an old library may have given arrays a `toJSON`.
+      const list = (/** @type {unknown[]} */ items) => `[${items.map((item) => stringify(item)).join()}]`;
+      const pending = Object.keys(timers).slice(0, 100).map((id) => ({ ...timers[id], dueMs: timers[id].due - now() }));
+      const depths = Object.keys(frames).map((id) => frames[id]);
+      return `{"timers":${list(pending)},"frames":${list(depths)},"ambientRequests":${list(ambientRequests)},"opened":${list(opened.splice(0))}}`;
+    },
+    leave() {
+      action = 0;
+      restorers.forEach((restore) => restore());
+    },
+  };
+
+  /** @param {string} suffix @param {(event: any) => void} listener */
+  function listen(suffix, listener) {
+    addEventListener(channel + suffix, listener, true);
+    restorers.push(() => removeEventListener(channel + suffix, listener, true));
+  }
+
+  listen('', (event) => dispatchEvent(new CustomEvent(`${channel}-answer`, { detail: answers[event.detail]() })));
+  listen('-lend', (event) => {
+    listenersOf ??= event.detail;
+    event.preventDefault();
+  });
+  listen('-listens', (event) => {
+    const listeners = listenersOf?.(event.composedPath()[0]) ?? {};
+    if (PRESSES.some((type) => listeners[type])) event.preventDefault();
+  });
+}

@@ -1,0 +1,125 @@
+// What one element says about itself: its attributes and its live state.
+
+/** The same bits as `Flags` in the engine's facts.rs. */
+const FLAG = {
+  block: 1 << 0,
+  unseen: 1 << 1,
+  hidden: 1 << 2,
+  pointer: 1 << 3,
+  listens: 1 << 4,
+  onScreen: 1 << 5,
+  fixed: 1 << 6,
+  scrolls: 1 << 7,
+  row: 1 << 8,
+  editable: 1 << 9,
+  disabled: 1 << 10,
+  checked: 1 << 11,
+  mixed: 1 << 12,
+  invalid: 1 << 13,
+  focused: 1 << 14,
+  preformatted: 1 << 15,
+  ambient: 1 << 16,
+  passage: 1 << 17,
+  glass: 1 << 18,
+  matched: 1 << 19,
+};
+
+const UNREAD_TAGS = new Set('script style noscript template head meta link defs symbol datalist desc'.split(' '));
+const FIELD_TAGS = new Set(['input', 'select', 'textarea', 'button', 'meter', 'progress', 'output']);
+const TOLD_ATTRIBUTES = new Set(
+  `role alt title placeholder type href name required readonly multiple size open for tabindex draggable scope colspan
+   start min max list controls usemap onclick jsaction ng-click data-placeholder`.split(/\s+/),
+);
+const LONGEST_ATTRIBUTE = 2000;
+const LONGEST_VALUE = 20000;
+const MOST_OPTIONS_TOLD = 40;
+
+/** @typedef {Record<string, string>} Attributes */
+
+/** Names that start with a colon are facts rather than attributes. @param {Element} element @returns {Attributes} */
+function attributesOf(element) {
+  /** @type {Attributes} */
+  const told = {};
+  for (const name of Element.prototype.getAttributeNames.call(element)) {
+    if (TOLD_ATTRIBUTES.has(name) || name.startsWith('aria-')) {
+      told[name] = masked((element.getAttribute(name) ?? '').slice(0, LONGEST_ATTRIBUTE));
+    }
+  }
+  return told;
+}
+
+/** Words that the page's authors used for an element which has no name. @param {Element} element */
+function hintsOf(element) {
+  const icon = element.querySelector('use,img,svg,i,span');
+  const parts = [element, icon, icon?.querySelector('use')].flatMap((part) =>
+    ['data-testid', 'data-icon', 'id', 'class', 'src', ...(part === element ? [] : ['href', 'xlink:href'])].map((name) => {
+      const value = part?.getAttribute(name) ?? '';
+      return value.startsWith('data:') ? '' : value.split('?')[0].split('/').at(-1);
+    }),
+  );
+  return parts.filter(Boolean).join(' ').slice(0, 200);
+}
+
+/** @param {Element} element @param {'::before' | '::after'} part */
+function generatedText(element, part) {
+  const style = getComputedStyle(element, part);
+  const { content } = style;
+  if (!content.includes('"') || style.display === 'none' || style.visibility !== 'visible') return '';
+  // What follows a slash is the alternative text.
+  const tokens = [...content.matchAll(/url\("(?:[^"\\]|\\.)*"\)|"((?:[^"\\]|\\.)*)"|\//g)];
+  const text = tokens
+    .slice(tokens.findIndex(([token]) => token === '/') + 1)
+    .map((token) => token[1] ?? '')
+    .join('')
+    .replace(/\\([\da-f]{1,6}) ?|\\(.)/g, (_, code, letter) => letter ?? String.fromCodePoint(parseInt(code, 16)));
+  return text && style.display !== 'inline' ? ` ${text} ` : text;
+}
+
+/** Adds a form control's value to `told`, and returns its state. @param {Element} element @param {Attributes} told */
+function fieldState(element, told) {
+  let flags = element.matches(':disabled') ? FLAG.disabled : 0;
+  if (element.matches(':user-invalid')) {
+    flags |= FLAG.invalid;
+    told[':problem'] = masked(/** @type {HTMLInputElement} */ (element).validationMessage);
+  }
+  if (element instanceof HTMLSelectElement) {
+    told[':value'] = [...element.selectedOptions].map((option) => masked(option.label)).join(', ');
+    const { options } = element;
+    const first = Array.from({ length: Math.min(options.length, MOST_OPTIONS_TOLD) }, (_, at) => options[at]);
+    told[':options'] = first.map((option) => masked(option.label).replace(/\n/g, ' ')).join('\n');
+    told[':count'] = String(options.length);
+  } else if (element instanceof HTMLInputElement && ['checkbox', 'radio'].includes(element.type)) {
+    flags |= (element.checked ? FLAG.checked : 0) | (element.indeterminate ? FLAG.mixed : 0);
+  } else if (element instanceof HTMLInputElement && element.type === 'file') {
+    told[':value'] = [...(element.files ?? [])].map((file) => file.name).join(', ');
+  } else if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
+    told[':value'] = shownValue(element).slice(0, LONGEST_VALUE);
+  } else if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) {
+    told[':value'] = `${element.value} of ${element.max}`;
+  }
+  if (element instanceof HTMLInputElement) told.type = element.type;
+  return flags;
+}
+
+/** An editor's text, a line for each paragraph. @param {HTMLElement} editor */
+function editorText(editor) {
+  return editor.innerText.replace(/[\u200b\ufeff]/g, '').replace(/\u00a0/g, ' ').replace(/\n+$/, '');
+}
+
+const TALLEST_ROW_PX = 600;
+const ROW_ROLES = new Set(['row', 'listitem', 'article', 'treeitem', 'dialog', 'alertdialog']);
+
+/** @param {Element} element @param {Element | null} other */
+function isAlike(element, other) {
+  if (!other || tagOf(other) !== tagOf(element)) return false;
+  const [mine, theirs] = [element, other].map((each) => each.getAttribute('class')?.trim().split(' ', 1)[0] ?? '');
+  return mine === theirs && (mine !== '' || element.firstElementChild?.localName === other.firstElementChild?.localName);
+}
+
+/** One of several like things, whose words tell its controls from those of the others. @param {Element} element @param {number} height */
+function isRow(element, height) {
+  const tag = tagOf(element);
+  if (height > TALLEST_ROW_PX || tag === 'td' || tag === 'th') return false;
+  if (['li', 'tr', 'article', 'dialog'].includes(tag) || ROW_ROLES.has(element.getAttribute('role') ?? '')) return true;
+  return isAlike(element, element.nextElementSibling) || isAlike(element, element.previousElementSibling);
+}

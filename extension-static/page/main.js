@@ -1,0 +1,40 @@
+// The one function that the worker calls. The files of this folder are joined into one scope, this one last.
+
+/** @type {Record<string, (request: any) => unknown>} */
+const OPERATIONS = {
+  ...{ collect, lineOwners, fates, viewFacts, mediaFacts, elementState, extract, drawMarks, clearMarks },
+  ...{ locate, framePlacement, hitTest, elementIdAt, guardPress, releaseGuard, scrollerOf, scrollBox },
+  ...{ beginWatch, endWatch, probe, nextFrames, tasksDone, readiness, leave },
+  ...{ readField, focusField, assignValue, optionsOf, chooseOptions, submitButtonOf },
+  ...{ fileInputs, checkFileInput, setFiles, offerFiles },
+  firstFrames: () => firstFrames,
+  focusedId: () => (focusedElement() === document.body ? null : idOf(focusedElement() ?? document.documentElement)),
+};
+
+/**
+ * Answers in JSON text, which crosses the debugger faster than an object does.
+ * @param {string} operation
+ * @param {any} request JSON text; for `adopt`, an element
+ */
+async function answer(operation, request) {
+  if (operation === 'element') return looseElement(JSON.parse(request));
+  try {
+    const value = operation === 'adopt' ? idOf(request) : await OPERATIONS[operation](JSON.parse(request));
+    // Rust takes only whole characters, and JSON text escapes exactly the halves.
+    return JSON.stringify({ ok: value ?? null }).replace(/(?<!\\)((?:\\\\)*)\\ud[89a-f][\da-f]{2}/g, '$1\ufffd');
+  } catch (error) {
+    return JSON.stringify({ error: { kind: error instanceof Refusal ? error.kind : 'browser', message: error instanceof Refusal ? error.message : String(error) } });
+  }
+}
+
+/**
+ * A document keeps its first copy of this script, and so its handles, when the debugger lets go and comes back.
+ * @param {string} name the channel to the main world
+ */
+function main(name) {
+  const world = /** @type {any} */ (globalThis);
+  if (typeof world.tabclaw !== 'function' || world.tabclaw.channel !== name) {
+    world.tabclaw = Object.assign(answer, { channel: name, wake });
+  }
+  return world.tabclaw.wake(name);
+}

@@ -1,0 +1,123 @@
+// Whether text that has a place on the page can also be seen there.
+
+const SMALLEST_FONT_PX = 4;
+/** Colours closer than this, summed over red, green and blue, look the same. */
+const SAME_COLOUR = 18;
+const MOST_BACKDROP_CANDIDATES = 400;
+const PICTURES = new Set(['img', 'video', 'canvas', 'svg', 'picture', 'iframe']);
+
+/** @type {Map<string, number[]>} */
+const parsedColours = new Map();
+/** @type {OffscreenCanvasRenderingContext2D | null} */
+let palette = null;
+
+/** Red, green and blue to 255, and alpha to 1. @param {string} css */
+function colourOf(css) {
+  let colour = parsedColours.get(css);
+  if (colour) return colour;
+  if (css.startsWith('rgb')) {
+    const [red, green, blue, alpha = 1] = (css.match(/[\d.]+/g) ?? []).map(Number);
+    colour = [red, green, blue, alpha];
+  } else {
+    // Computed colours keep newer notations such as oklch.
+    palette ??= new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true });
+    if (!palette) return [0, 0, 0, 1];
+    palette.clearRect(0, 0, 1, 1);
+    palette.fillStyle = css;
+    palette.fillRect(0, 0, 1, 1);
+    const [red, green, blue, alpha] = palette.getImageData(0, 0, 1, 1).data;
+    colour = [red, green, blue, alpha / 255];
+  }
+  if (parsedColours.size < 2000) parsedColours.set(css, colour);
+  return colour;
+}
+
+/** @param {number[]} ink @param {number[]} ground */
+function blendsIn(ink, ground) {
+  return (Math.abs(ink[0] - ground[0]) + Math.abs(ink[1] - ground[1]) + Math.abs(ink[2] - ground[2])) * ink[3] < SAME_COLOUR;
+}
+
+/**
+ * An element on the walk's way down.
+ * @typedef {{ element: Element, style: CSSStyleDeclaration, above: Layer | null, ground?: number[] | null }} Layer
+ */
+
+/** The colour behind a layer's text, or null where it is a picture. @param {Layer | null} layer @returns {number[] | null} */
+function groundOf(layer) {
+  if (!layer) {
+    // A frame shows what lies behind it, and a dark scheme has a dark canvas.
+    const isPlain = window === top && !getComputedStyle(document.documentElement).colorScheme.includes('dark');
+    return isPlain ? [255, 255, 255] : null;
+  }
+  if (layer.ground === undefined) {
+    const own = colourOf(layer.style.backgroundColor);
+    if (layer.style.backgroundImage !== 'none') layer.ground = null;
+    else if (own[3] > 0.98) layer.ground = own;
+    else layer.ground = groundOf(layer.above)?.map((below, at) => below + (own[at] - below) * own[3]).slice(0, 3) ?? null;
+  }
+  return layer.ground;
+}
+
+/** @param {CSSStyleDeclaration} style @param {number[]} ink */
+function paintsApartFrom(style, ink) {
+  const fill = colourOf(style.backgroundColor);
+  return style.backgroundImage !== 'none' || (fill[3] > 0.1 && !blendsIn(ink, fill));
+}
+
+/** Whether something other than an ancestor's background lies behind the text. @param {Layer} layer @param {number[]} ink */
+function hasOtherBackdrop(layer, ink) {
+  const box = layer.element.getBoundingClientRect();
+  const seen = new Set();
+  for (let at = /** @type {Layer | null} */ (layer); at; at = at.above) {
+    seen.add(at.element);
+    for (const part of ['::before', '::after']) {
+      const style = getComputedStyle(at.element, part);
+      if (style.content !== 'none' && paintsApartFrom(style, ink)) return true;
+    }
+    if (at.style.boxShadow.includes('inset') || at.style.borderImageSource !== 'none') return true;
+    if (colourOf(at.style.backgroundColor)[3] > 0.98 && !at.above) break;
+    const queue = at === layer ? [] : [...childElementsOf(at.element)].slice(0, MOST_BACKDROP_CANDIDATES);
+    for (const other of queue) {
+      if (seen.has(other)) continue;
+      const otherBox = other.getBoundingClientRect();
+      const isBehind = meets(otherBox, box);
+      if (isBehind && (PICTURES.has(tagOf(other)) || paintsApartFrom(getComputedStyle(other), ink))) return true;
+      if ((isBehind || !otherBox.height) && queue.length < MOST_BACKDROP_CANDIDATES) queue.push(...[...childElementsOf(other)].slice(0, 20));
+    }
+    if (colourOf(at.style.backgroundColor)[3] > 0.98) break;
+  }
+  return false;
+}
+
+/** Whether the text directly inside this layer is too small, or too like its ground, to read. @param {Layer} layer */
+function isInkUnseen(layer) {
+  const { style, element } = layer;
+  if (element instanceof SVGElement) return style.fill === 'none' && style.stroke === 'none';
+  if (parseFloat(style.fontSize) < SMALLEST_FONT_PX) return true;
+  const ink = colourOf(style.webkitTextFillColor);
+  const isClear = ink[3] < 0.05;
+  const ground = isClear ? null : groundOf(layer);
+  if (!isClear && !(ground && blendsIn(ink, ground))) return false;
+  if (style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0) return false;
+  for (let at = /** @type {Layer | null} */ (layer); at; at = at.above) {
+    if (at.style.backgroundClip.includes('text') || at.style.mixBlendMode !== 'normal') return false;
+  }
+  // A PDF viewer lays clear text over its picture of the same words.
+  return isClear ? !(style.position === 'absolute' && hasOtherBackdrop(layer, ink)) : !hasOtherBackdrop(layer, ink);
+}
+
+/** Whether the element and all in it are cut away to nothing. @param {CSSStyleDeclaration} style @param {boolean} isPlaced */
+function isCutAway(style, isPlaced) {
+  if (isPlaced && style.clip !== 'auto') {
+    const [top, right, bottom, left] = style.clip.slice(5).split(',').map(parseFloat);
+    if (right - left <= 1 || bottom - top <= 1) return true;
+  }
+  const shape = style.clipPath;
+  return shape !== 'none' && /^inset\((?:[5-9]\d%\)|.*\b100%)|^circle\(0(?:px|%)|^polygon\((?:0(?:px|%) 0(?:px|%)(?:, )?)+\)/.test(shape);
+}
+
+/** @param {Element} element @param {CSSStyleDeclaration} style */
+function isFadedOut(element, style) {
+  if (Number(style.opacity) >= 0.05 && !style.filter.includes('opacity(0)')) return false;
+  return !element.getAnimations().some((animation) => animation.playState === 'running');
+}

@@ -1,0 +1,85 @@
+// Masks passwords, card numbers and one-time codes before they leave the page.
+
+const MASK = '••••';
+const SECRET_AUTOCOMPLETE = /password|cc-number|cc-csc|one-time-code/i;
+const CODE_WORDS =
+  /(?:one.?time|verification|security|authentication|authenticator|confirmation|login|sign.?in|sms|recovery|backup|\d.digit).?(?:code|password|pin)|passcode|\b(?:t?otp|2fa|mfa)\b|验证码|动态码|安全码|認証コード|bestätigungscode|code de (?:vérification|sécurité)|código de (?:verificación|verificação|seguridad)/i;
+const SECRET_FIELD_WORDS =
+  /pass(?:word|phrase|wd)|passwort|mot de passe|contraseña|密码|卡号|card.?(?:number|num|no\b)|\bcc.?num|\b(?:pwd|cvv2?|cvc2?|csc|pin)\b(?!.?code)/i;
+const CARD_LIKE = /(?<![\d.])[2-6]\d{3}(?:[ \u00a0-]?\d){9,15}(?!\d)/g;
+const CODE_LIKE = /(?<![\d.,:/$€£-])(?:\d{3}[ -]\d{3}|\d{4,8})(?![\d:/-]|[.,]\d)/g;
+/** How far before a number the words that make it a code may stand. */
+const CODE_WORDS_REACH = 24;
+
+/** A password stays one after the page's "show" button has made it a text field. @type {WeakSet<Element>} */
+const knownSecrets = new WeakSet();
+
+/** @param {string} digits */
+function passesLuhn(digits) {
+  const sum = [...digits].reverse().reduce((total, digit, at) => {
+    const value = Number(digit) * (at % 2 ? 2 : 1);
+    return total + (value > 9 ? value - 9 : value);
+  }, 0);
+  return sum % 10 === 0;
+}
+
+/** @param {string} before */
+function endsInCodeWords(before) {
+  const words = CODE_WORDS.exec(before.slice(-80));
+  const gap = words && before.slice(-80).slice(words.index + words[0].length);
+  // A booking's confirmation code is there to be read.
+  return gap !== null && !/^confirmation/i.test(words?.[0] ?? '') && gap.length <= CODE_WORDS_REACH && !/[.。\d]/.test(gap);
+}
+
+/** @param {string} text @param {Node} [node] where it stands, since the words before a code may be in another node */
+function masked(text, node) {
+  if (!/\d{3}/.test(text)) return text;
+  return text
+    .replace(CARD_LIKE, (found) => {
+      const digits = found.replace(/\D/g, '');
+      const isCardLength = digits.length >= 15 || (digits.length === 14 && digits[0] === '3');
+      return isCardLength && passesLuhn(digits) ? `${MASK} ${digits.slice(-4)}` : found;
+    })
+    .replace(CODE_LIKE, (found, at, whole) => {
+      const alone = node && whole.trim() === found;
+      const before = alone ? (node.previousSibling ?? node.parentNode?.previousSibling)?.textContent : whole.slice(0, at);
+      return endsInCodeWords(before ?? '') ? MASK : found;
+    });
+}
+
+/** The row of one-character boxes that `field` is in, or none. @param {Element} field @returns {HTMLInputElement[]} */
+function codeBoxes(field) {
+  if (!(field instanceof HTMLInputElement) || field.maxLength !== 1) return [];
+  for (const around of lineage(field).slice(1, 5)) {
+    const boxes = [...around.querySelectorAll('input')].filter((input) => input.maxLength === 1);
+    if (boxes.length >= 4) return boxes;
+  }
+  return [];
+}
+
+/** @param {HTMLInputElement | HTMLTextAreaElement} field */
+function holdsSecret(field) {
+  if (knownSecrets.has(field)) return true;
+  if (['checkbox', 'radio', 'button', 'submit', 'reset', 'image', 'range', 'file', 'search'].includes(field.type)) return false;
+  const words = [
+    ...['name', 'id', 'placeholder', 'aria-label'].map((name) => field.getAttribute(name) ?? ''),
+    ...[...(field.labels ?? []), ...(field.ariaLabelledByElements ?? [])].map((label) => label.textContent?.slice(0, 80)),
+  ]
+    .join(' | ')
+    .replace(/_|(?<=[a-z])(?=[A-Z])/g, ' ');
+  const secret =
+    field.type === 'password' ||
+    SECRET_AUTOCOMPLETE.test(field.getAttribute('autocomplete') ?? '') ||
+    SECRET_FIELD_WORDS.test(words) ||
+    CODE_WORDS.test(words) ||
+    codeBoxes(field).length > 0 ||
+    !['', 'none'].includes(getComputedStyle(field).getPropertyValue('-webkit-text-security'));
+  if (secret) knownSecrets.add(field);
+  return secret;
+}
+
+/** @param {HTMLInputElement | HTMLTextAreaElement} field */
+function shownValue(field) {
+  // Asked even of an empty field, so that it is known before the page changes its type.
+  return holdsSecret(field) && field.value ? MASK : masked(field.value);
+}

@@ -1,0 +1,246 @@
+//! The frame around every action: look before, watch what the input causes, and wait for that.
+
+use futures_util::future::join_all;
+use serde_json::json;
+use tabclaw_engine::line::Line;
+use tabclaw_engine::settle::{Activity, DEFAULT_LIMIT_MS, Probe, Verdict, judge};
+use tabclaw_protocol::FaultKind;
+
+use crate::tab::Stage;
+use crate::tools::undo::Undoable;
+use crate::view::{DEFAULT_MARGIN, Scope, View};
+use crate::world::World;
+use crate::{Happening, Outcome, Page};
+
+/// How long a navigation that an action started may take to reach its server.
+const NAVIGATION_MS: f64 = 20_000.0;
+/// Before a wait longer than this the page is read, in case what it shows now is gone by the end.
+const GLIMPSE_MS: f64 = 150.0;
+const MOST_NEW_TABS: usize = 5;
+
+/// What is known of an action so far. A dialog can put it aside for the call that answers it.
+#[derive(Default)]
+pub(crate) struct Record {
+    pub before: Option<View>,
+    pub glimpse: Option<View>,
+    /// The line that was acted on last.
+    pub acted_on: Option<Line>,
+    pub url: String,
+    pub commits: u32,
+    /// The tab's tick when the action began, and when its latest step did.
+    pub tick: u64,
+    pub step_tick: u64,
+    pub watched: Vec<World>,
+    pub ambient_requests: Vec<String>,
+    pub has_effect: bool,
+    pub still_loading: bool,
+    pub mutations: u32,
+    pub began: f64,
+    /// How to take back each step so far.
+    pub undo: Vec<Undoable>,
+}
+
+pub(crate) struct Action<'a> {
+    pub page: &'a Page,
+    pub record: Record,
+    pub limit_ms: f64,
+}
+
+impl<'a> Action<'a> {
+    pub fn new(page: &'a Page, limit_ms: Option<u32>) -> Self {
+        let (tick, live) = (page.tab.memory().tick(), page.tab.live());
+        let record = Record {
+            url: live.url.clone(),
+            commits: live.commits,
+            tick,
+            step_tick: tick,
+            began: page.now(),
+            ..Record::default()
+        };
+        Self { page, record, limit_ms: limit_ms.map_or(DEFAULT_LIMIT_MS, f64::from) }
+    }
+
+    pub fn scope() -> Scope {
+        Scope::near(DEFAULT_MARGIN)
+    }
+
+    /// Call this after scrolling to the target and before sending input. `also` are the documents that the input is for.
+    pub async fn watch(&mut self, acted_on: Option<&Line>, also: &[&World]) -> Outcome<()> {
+        let (page, record) = (self.page, &mut self.record);
+        if record.before.is_none() {
+            record.before = Some(page.view(&Self::scope()).await?);
+        }
+        let top = page.top().await?;
+        let known = record.before.iter().flat_map(|before| &before.worlds);
+        let is_shown = |world: &&World| {
+            page.tab
+                .live()
+                .frames
+                .get(&world.frame)
+                .and_then(|frame| frame.injected.as_ref())
+                .is_some_and(|(document, _)| *document == world.document)
+        };
+        let mut worlds: Vec<World> = Vec::new();
+        for world in [&top].into_iter().chain(also.iter().copied()).chain(known).filter(is_shown) {
+            if worlds.iter().all(|other| other.document != world.document) {
+                worlds.push(world.clone());
+            }
+        }
+        let mut begun = Vec::new();
+        for world in &worlds {
+            let fresh = record.watched.iter().all(|other| other.document != world.document);
+            // Otherwise Chrome would show the person a file dialog.
+            drop(page.tab.debugger.send(
+                world.session.as_deref(),
+                "Page.setInterceptFileChooserDialog",
+                json!({ "enabled": true }),
+            ));
+            begun.push(page.call::<()>(world, "beginWatch", json!({ "fresh": fresh })));
+        }
+        record.watched = worlds;
+        record.acted_on = acted_on.cloned().or(record.acted_on.take());
+        // Input travels another way than script calls, and could overtake them.
+        join_all(begun).await.into_iter().next().transpose()?;
+        (record.step_tick, record.has_effect) = (page.tab.memory().tick(), false);
+        Ok(())
+    }
+
+    /// Waits for what the latest input caused. A dialog ends the wait, and is reported as an effect.
+    pub async fn settle(&mut self) -> Outcome<()> {
+        self.settle_lingering(0.0).await
+    }
+
+    /// The same, having first given the page `linger_ms` to change at all.
+    pub async fn settle_lingering(&mut self, linger_ms: f64) -> Outcome<()> {
+        match self.await_effects(linger_ms).await {
+            Err(fault) if fault.kind == FaultKind::DialogOpen => Ok(()),
+            other => other,
+        }
+    }
+
+    async fn await_effects(&mut self, mut linger_ms: f64) -> Outcome<()> {
+        let (page, began, commits) = (self.page, self.page.now(), self.page.tab.live().commits);
+        // Frames talk to each other by messages, which take a moment.
+        let mut frames = u32::from(self.record.watched.len() > 1);
+        let has_left = || page.tab.live().stage < Stage::Committed || page.tab.live().commits != commits;
+        loop {
+            let probe = if has_left() { None } else { self.probe(frames, std::mem::take(&mut linger_ms)).await? };
+            let Some(probe) = probe.filter(|_| !has_left()) else {
+                // A download, a refusal or a step within the document leaves the page where it is.
+                page.await_departure(NAVIGATION_MS).await?;
+                if has_left() || page.now() - began > self.limit_ms {
+                    return self.await_navigation().await;
+                }
+                frames = 1;
+                continue;
+            };
+            self.open_tabs(&probe.opened).await?;
+            let record = &mut self.record;
+            record.ambient_requests.clone_from(&probe.ambient_requests);
+            record.mutations += probe.mutations;
+            let (activity, news) = {
+                let network = &page.tab.live().network;
+                let has_requested =
+                    network.since(record.step_tick).any(|request| !record.ambient_requests.contains(&request.url));
+                record.has_effect |= probe.mutations > 0 || has_requested || !probe.opened.is_empty();
+                let activity = Activity {
+                    elapsed_ms: page.now() - began,
+                    limit_ms: self.limit_ms,
+                    has_effect: record.has_effect,
+                    pending_requests: network.pending(record.step_tick, &record.ambient_requests),
+                    unanswered_ms: network
+                        .unanswered
+                        .filter(|(tick, _)| *tick > record.step_tick)
+                        .map(|(_, at)| page.now() - at),
+                    probe,
+                };
+                (activity, network.news)
+            };
+            frames = 0;
+            match judge(&activity) {
+                Verdict::Frames(count) => frames = count,
+                Verdict::Wait(ms) => {
+                    let until = page.now() + ms;
+                    if ms > GLIMPSE_MS
+                        && record.mutations > 0
+                        && record.glimpse.is_none()
+                        && !activity.probe.timers.is_empty()
+                    {
+                        record.glimpse = Some(page.view(&Self::scope()).await?);
+                    }
+                    page.wait_until(until - page.now(), |live| {
+                        live.network.news != news || live.stage < Stage::Committed
+                    })
+                    .await?;
+                }
+                verdict => {
+                    record.still_loading = verdict == Verdict::StillLoading;
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    async fn await_navigation(&mut self) -> Outcome<()> {
+        self.record.has_effect = true;
+        match self.page.await_page(NAVIGATION_MS).await {
+            Ok(arrival) => self.record.still_loading = arrival.still_loading,
+            // The report says where the tab has ended up.
+            Err(fault) if matches!(fault.kind, FaultKind::Unreachable | FaultKind::Refused) => {}
+            Err(fault) => return Err(fault),
+        }
+        Ok(())
+    }
+
+    /// `None` if the top document has gone or is going.
+    async fn probe(&self, frames: u32, linger_ms: f64) -> Outcome<Option<Probe>> {
+        let page = self.page;
+        let request = json!({ "frames": frames, "lingerMs": linger_ms });
+        let probes = join_all(
+            self.record.watched.iter().map(|world| page.call::<Option<Probe>>(world, "probe", request.clone())),
+        );
+        let Some(answers) = page.unless_leaving(probes).await else { return Ok(None) };
+        let mut merged = Probe::default();
+        for (at, answer) in answers.into_iter().enumerate() {
+            match answer {
+                Ok(probe) => merged.merge(probe.unwrap_or_default()),
+                Err(fault) if fault.kind == FaultKind::Stale && at == 0 => return page.pause(5.0).await.map(|()| None),
+                Err(fault) if fault.kind == FaultKind::Stale => {}
+                Err(fault) => return Err(fault),
+            }
+        }
+        Ok(Some(merged))
+    }
+
+    async fn open_tabs(&self, urls: &[String]) -> Outcome<()> {
+        for url in urls.iter().take(MOST_NEW_TABS) {
+            self.page.tab.note(match self.page.guarded(self.page.caller.open_tab(url)).await? {
+                Ok(tab) => Happening::NewTab { tab, url: url.clone() },
+                Err(fault) => Happening::Refused(fault),
+            });
+        }
+        Ok(())
+    }
+
+    /// Waits until no request at all is under way, whoever made it.
+    pub async fn await_quiet_network(&mut self, most_ms: u32) -> Outcome<()> {
+        if !self.page.tab.has_dialog() {
+            self.record.still_loading |=
+                !self.page.wait_until(most_ms.into(), |live| live.network.pending(0, &[]) == 0).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Action<'_> {
+    fn drop(&mut self) {
+        if self.page.tab.has_dialog() {
+            self.page.tab.memory().interrupted = Some(std::mem::take(&mut self.record));
+        }
+        for world in &self.record.watched {
+            self.page.tell(world, "endWatch", json!({}));
+            let send = |method, params| drop(self.page.tab.debugger.send(world.session.as_deref(), method, params));
+            send("Page.setInterceptFileChooserDialog", json!({ "enabled": false }));
+        }
+    }
+}

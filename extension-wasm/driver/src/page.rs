@@ -1,0 +1,143 @@
+//! A tab as one call sees it. Every wait here ends when the call is stopped, the tab is lost or a dialog opens.
+
+use std::cell::RefCell;
+use std::pin::pin;
+use std::rc::Rc;
+
+use futures_util::future::{Either, select};
+use serde_json::{Value, json};
+use tabclaw_engine::line::{Line, Style};
+use tabclaw_protocol::text::{address, cited, clipped, quoted};
+use tabclaw_protocol::{Fault, FaultKind, Index};
+
+use crate::tab::{Dialog, Live};
+use crate::{Caller, Outcome, Tab};
+
+/// A page that has not answered for this long is running a script that will not end.
+pub(crate) const HUNG_MS: f64 = 12_000.0;
+
+pub struct Page {
+    pub tab: Rc<Tab>,
+    pub(crate) caller: Rc<dyn Caller>,
+    stopped: RefCell<Option<Fault>>,
+}
+
+impl Page {
+    pub fn new(tab: Rc<Tab>, caller: Rc<dyn Caller>) -> Self {
+        tab.caller.replace(Some(caller.clone()));
+        Self { tab, caller, stopped: RefCell::default() }
+    }
+
+    /// Makes every wait end with `why`, so that the tool can still say how far it got.
+    pub fn stop(&self, why: Fault) {
+        self.stopped.replace(Some(why));
+        self.tab.notify();
+    }
+
+    pub(crate) fn now(&self) -> f64 {
+        self.tab.debugger.now()
+    }
+
+    fn obstacle(&self, live: &Live) -> Option<Fault> {
+        self.stopped.borrow().clone().or(live.lost.clone()).or(live.dialog.as_ref().map(Dialog::fault))
+    }
+
+    pub(crate) fn check(&self) -> Outcome<()> {
+        self.obstacle(&self.tab.live()).map_or(Ok(()), Err)
+    }
+
+    pub(crate) async fn guarded<T>(&self, work: impl Future<Output = T>) -> Outcome<T> {
+        match select(pin!(self.tab.until(|live| self.obstacle(live))), pin!(work)).await {
+            Either::Left((fault, _)) => Err(fault),
+            Either::Right((done, _)) => Ok(done),
+        }
+    }
+
+    /// `None` if the time ran out first.
+    pub(crate) async fn within<T>(&self, ms: f64, work: impl Future<Output = T>) -> Outcome<Option<T>> {
+        Ok(match self.guarded(select(pin!(work), self.tab.debugger.sleep(ms))).await? {
+            Either::Left((done, _)) => Some(done),
+            Either::Right(_) => None,
+        })
+    }
+
+    /// Whether `test` came true in time.
+    pub(crate) async fn wait_until(&self, ms: f64, test: impl Fn(&Live) -> bool) -> Outcome<bool> {
+        Ok(self.within(ms, self.tab.until(|live| test(live).then_some(()))).await?.is_some())
+    }
+
+    pub(crate) async fn pause(&self, ms: f64) -> Outcome<()> {
+        if ms > 0.0 { self.guarded(self.tab.debugger.sleep(ms)).await } else { self.check() }
+    }
+
+    pub(crate) async fn send(&self, session: Option<&str>, method: &str, params: Value) -> Outcome<Value> {
+        self.check()?;
+        self.answer(self.tab.debugger.send(session, method, params)).await
+    }
+
+    /// Sends a command whose answer does not matter.
+    pub(crate) fn post(&self, method: &str, params: Value) {
+        drop(self.tab.debugger.send(None, method, params));
+    }
+
+    /// Waits for something that the page's main thread must answer.
+    pub(crate) async fn answer<T>(&self, pending: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+        match self.within(HUNG_MS, pending).await? {
+            Some(answer) => answer.map_err(|fault| self.check().err().unwrap_or(fault)),
+            None => {
+                self.stop_scripts();
+                let cause =
+                    format!("The page did not answer for {} s, so its running script was stopped", HUNG_MS / 1000.0);
+                Err(Fault::new(FaultKind::Timeout, cause, "Read the page to see what state it is in"))
+            }
+        }
+    }
+
+    pub(crate) fn stop_scripts(&self) {
+        let mut sessions: Vec<_> =
+            self.tab.live().frames.values().map(|frame| frame.session.clone()).chain([None]).collect();
+        sessions.sort_unstable();
+        sessions.dedup();
+        for session in sessions {
+            let send = |method, params| drop(self.tab.debugger.send(session.as_deref(), method, params));
+            send("Runtime.terminateExecution", json!({}));
+            // If no script was running, the next one is stopped instead. Let that be this one.
+            send("Runtime.evaluate", json!({ "expression": "0" }));
+        }
+    }
+
+    pub(crate) fn show(&self, line: &Line) -> Index {
+        self.tab.memory().registry.show(line)
+    }
+
+    /// The line in full, under its index.
+    pub(crate) fn written(&self, line: &Line) -> String {
+        format!("{} {}", self.show(line), line.body(Style { most_letters: Some(200), ..Style::default() }))
+    }
+
+    pub(crate) fn heading(&self, title: &str, url: &str) -> String {
+        format!("tab {} {} {}", self.tab.id, quoted(&clipped(title, 150)), address(url))
+    }
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        self.tab.caller.borrow_mut().take_if(|caller| Rc::ptr_eq(caller, &self.caller));
+    }
+}
+
+impl Dialog {
+    pub(crate) fn fault(&self) -> Fault {
+        let words =
+            if self.kind == "beforeunload" { "asking whether to leave the page".into() } else { cited(&self.message) };
+        Fault::new(
+            FaultKind::DialogOpen,
+            format!("A dialog is open: {} {words}", self.kind),
+            "Answer it with chrome_handle_dialog",
+        )
+    }
+
+    pub(crate) fn data(&self) -> Value {
+        json!({ "type": self.kind, "message": self.message, "defaultPrompt": self.default_prompt })
+    }
+}

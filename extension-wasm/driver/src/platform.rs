@@ -1,0 +1,66 @@
+//! What the driver needs from whoever runs it.
+
+use futures_util::future::LocalBoxFuture;
+use serde_json::Value;
+use tabclaw_protocol::TabId;
+use tabclaw_protocol::wire::Question;
+
+use crate::Outcome;
+
+/// The connection to one tab, and a clock.
+pub trait Debugger {
+    /// Sends at once, awaited or not, so that commands keep their order. `session` names a cross-site frame.
+    fn send(&self, session: Option<&str>, method: &str, params: Value) -> LocalBoxFuture<'static, Outcome<Value>>;
+    /// Has Chrome make the extension's isolated world in every frame. Only that world sees closed shadow roots.
+    fn wake_worlds(&self) -> LocalBoxFuture<'static, ()>;
+    /// Milliseconds since 1970.
+    fn now(&self) -> f64;
+    fn sleep(&self, ms: f64) -> LocalBoxFuture<'static, ()>;
+    fn spawn(&self, task: LocalBoxFuture<'static, ()>);
+}
+
+/// The call on whose behalf the driver works.
+pub trait Caller {
+    /// Asks the gate.
+    fn admit(&self, question: Question) -> LocalBoxFuture<'_, Outcome<()>>;
+    /// Opens an address in a new background tab of the session.
+    fn open_tab<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, Outcome<TabId>>;
+    fn progress(&self, message: String);
+    /// Whether the reply's data will be read, rather than its text alone.
+    fn wants_data(&self) -> bool;
+}
+
+/// The extension's JavaScript, ready to evaluate.
+pub struct Scripts {
+    pub(crate) page: String,
+    pub(crate) causes: String,
+    pub(crate) script_runner: String,
+}
+
+impl Scripts {
+    /// The files of `page/`, in the order in which they are joined.
+    pub const PAGE_FILES: &[&str] = &[
+        "tree",
+        "secrets",
+        "paint",
+        "attributes",
+        "search",
+        "reach",
+        "veil",
+        "collect",
+        "aim",
+        "watch",
+        "fields",
+        "files",
+        "scroll",
+        "marks",
+        "main",
+    ];
+
+    /// `channel` is a name that pages cannot guess.
+    pub fn new(page: &str, causes: &str, helpers: &str, channel: &str) -> Self {
+        let scoped = |source: &str, result: &str| format!("(() => {{'use strict';\n{source}\nreturn {result};}})()");
+        let start = format!("main({})", Value::from(channel));
+        Self { page: scoped(page, &start), causes: scoped(causes, &start), script_runner: scoped(helpers, "runScript") }
+    }
+}

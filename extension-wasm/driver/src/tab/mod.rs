@@ -1,0 +1,318 @@
+//! One tab: what the debugger has said about it, and what the agent has been shown of it.
+
+mod console;
+mod events;
+mod network;
+
+use std::cell::{Ref, RefCell, RefMut};
+use std::collections::{HashMap, VecDeque};
+use std::future::poll_fn;
+use std::rc::Rc;
+use std::task::{Poll, Waker};
+
+pub use console::{Console, Message};
+use futures_util::future::try_join_all;
+pub use network::{Network, Request};
+use serde_json::{Value, json};
+use tabclaw_engine::geometry::Point;
+use tabclaw_engine::line::{Handle, Line};
+use tabclaw_engine::picture::Picture;
+use tabclaw_engine::registry::Registry;
+use tabclaw_protocol::{Fault, TabId};
+
+use crate::action::Record;
+use crate::tools::undo::Undoable;
+use crate::{Caller, Debugger, Outcome, Scripts};
+
+const MOST_HAPPENINGS: usize = 200;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Context {
+    pub id: u64,
+    /// Unlike `id`, never reused by another process.
+    pub unique: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Frame {
+    pub session: Option<String>,
+    pub main: Option<Context>,
+    pub isolated: Option<Context>,
+    /// The document's key and address, once the page script is in it.
+    pub injected: Option<(u32, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Dialog {
+    pub kind: String,
+    pub message: String,
+    pub default_prompt: String,
+    pub session: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Download {
+    pub url: String,
+    pub name: String,
+    pub began: f64,
+}
+
+/// Something that a reply should mention.
+#[derive(Clone, Debug)]
+pub enum Happening {
+    NewTab {
+        tab: TabId,
+        url: String,
+    },
+    Download(Download),
+    /// The gate stopped a navigation or a new tab.
+    Refused(Fault),
+    FileChooser {
+        frame: String,
+        node: u64,
+    },
+}
+
+/// How far the top frame has got with loading.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(crate) enum Stage {
+    /// The page has asked to leave, at this time. It may yet stay.
+    Asked(f64),
+    Fetching,
+    Committed,
+    Parsed,
+    #[default]
+    Loaded,
+}
+
+/// What holds only while the debugger is attached.
+#[derive(Default)]
+pub(crate) struct Live {
+    pub attached: bool,
+    /// Why nothing more can be done in the tab.
+    pub lost: Option<Fault>,
+    pub top: String,
+    pub url: String,
+    /// Chrome shows its own error page.
+    pub unreachable: bool,
+    pub stage: Stage,
+    /// How many documents the top frame has shown.
+    pub commits: u32,
+    pub frames: HashMap<String, Frame>,
+    pub dialog: Option<Dialog>,
+    pub dialogs_opened: u32,
+    /// The tab is being closed on purpose, so its page is not asked.
+    pub leaves_willingly: bool,
+    pub drag: Option<Value>,
+    pub network: Network,
+}
+
+/// Where a document is shown.
+#[derive(Clone, Debug)]
+pub(crate) struct Home {
+    pub frame: String,
+    /// The frame element that shows it; none for the top document.
+    pub owner: Option<Handle>,
+}
+
+/// What outlives the debugger's letting go.
+pub(crate) struct Memory {
+    pub registry: Registry,
+    pub homes: HashMap<u32, Home>,
+    pub frames_by_owner: HashMap<Handle, String>,
+    /// The last default read, for `deltaOnly`.
+    pub last_read: Option<(u32, Vec<Line>)>,
+    pub last_picture: Option<Picture>,
+    pub pointer: Point,
+    pub undo: Vec<Undoable>,
+    /// An action that a dialog interrupted. Answering the dialog finishes it.
+    pub interrupted: Option<Record>,
+    pub console: Console,
+    pub happenings: VecDeque<(u64, Happening)>,
+    /// Orders requests, messages and happenings, so that an action can ask for those since it began.
+    pub ticks: u64,
+}
+
+pub struct Tab {
+    pub id: TabId,
+    pub(crate) debugger: Box<dyn Debugger>,
+    pub(crate) scripts: Rc<Scripts>,
+    live: RefCell<Live>,
+    memory: RefCell<Memory>,
+    /// The call that is running in the tab. The gate is asked about navigations only then.
+    pub(crate) caller: RefCell<Option<Rc<dyn Caller>>>,
+    waiters: RefCell<Vec<Waker>>,
+}
+
+impl Tab {
+    pub fn new(id: TabId, debugger: Box<dyn Debugger>, scripts: Rc<Scripts>, first_index: u32) -> Self {
+        let memory = Memory {
+            registry: Registry::starting_at(first_index),
+            homes: HashMap::new(),
+            frames_by_owner: HashMap::new(),
+            last_read: None,
+            last_picture: None,
+            pointer: Point::default(),
+            undo: Vec::new(),
+            interrupted: None,
+            console: Console::default(),
+            happenings: VecDeque::new(),
+            ticks: 0,
+        };
+        let (live, caller, waiters) = Default::default();
+        Self { id, debugger, scripts, live, memory: memory.into(), caller, waiters }
+    }
+
+    pub(crate) fn live(&self) -> Ref<'_, Live> {
+        self.live.borrow()
+    }
+
+    pub(crate) fn live_mut(&self) -> RefMut<'_, Live> {
+        self.live.borrow_mut()
+    }
+
+    pub(crate) fn memory(&self) -> RefMut<'_, Memory> {
+        self.memory.borrow_mut()
+    }
+
+    pub fn is_attached(&self) -> bool {
+        self.live().attached
+    }
+
+    pub fn has_dialog(&self) -> bool {
+        self.live().dialog.is_some()
+    }
+
+    pub fn url(&self) -> String {
+        self.live().url.clone()
+    }
+
+    pub fn next_index(&self) -> u32 {
+        self.memory().registry.next_index()
+    }
+
+    pub fn downloads(&self) -> Vec<Download> {
+        let download = |(_, happening): &(u64, Happening)| match happening {
+            Happening::Download(download) => Some(download.clone()),
+            _ => None,
+        };
+        self.memory().happenings.iter().filter_map(download).collect()
+    }
+
+    /// Sets up a tab that the debugger has just attached to, which shows `url`.
+    ///
+    /// A tab that was never in front drops input and draws nothing. Focus emulation and a tiny screencast wake it.
+    pub fn attached(&self, url: &str) -> impl Future<Output = Outcome<()>> {
+        *self.live_mut() = Live { attached: true, url: url.into(), ..Live::default() };
+        self.memory().console.forget_page();
+        let send = |method, params| self.debugger.send(None, method, params);
+        let tree = send("Page.getFrameTree", json!({}));
+        self.enable(None);
+        drop(send(
+            "Page.startScreencast",
+            json!({ "format": "jpeg", "quality": 1, "maxWidth": 16, "maxHeight": 16, "everyNthFrame": 1000 }),
+        ));
+        let rest = [
+            send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
+            send("Fetch.enable", json!({ "patterns": [{ "resourceType": "Document" }] })),
+        ];
+        async move {
+            let top = tree.await?["frameTree"]["frame"].take();
+            try_join_all(rest).await?;
+            let mut live = self.live_mut();
+            live.top = top["id"].as_str().unwrap_or_default().into();
+            live.unreachable = top["unreachableUrl"].is_string();
+            Ok(())
+        }
+    }
+
+    /// Page must be enabled before a dialog opens; afterwards it is too late.
+    fn enable(&self, session: Option<&str>) {
+        let frames = json!({ "autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true, "filter": [{ "type": "iframe" }] });
+        let commands = [
+            ("Page.enable", json!({})),
+            ("Runtime.enable", json!({})),
+            (
+                "Network.enable",
+                json!({ "maxTotalBufferSize": 20_000_000, "maxResourceBufferSize": 5_000_000, "maxPostDataSize": 1000 }),
+            ),
+            ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": self.scripts.causes })),
+            ("Target.setAutoAttach", frames),
+        ];
+        for (method, params) in commands {
+            drop(self.debugger.send(session, method, params));
+        }
+    }
+
+    /// Answers for a tab that is about to be closed: any dialog that is open, and the question whether to leave.
+    pub fn agree_to_leave(&self) {
+        self.live_mut().leaves_willingly = true;
+        if let Some(dialog) = &self.live().dialog {
+            let accept = json!({ "accept": dialog.kind == "beforeunload" });
+            drop(self.debugger.send(dialog.session.as_deref(), "Page.handleJavaScriptDialog", accept));
+        }
+    }
+
+    /// Gives the page back its own functions. The debugger may let go once this has ended.
+    pub fn leave(&self) -> impl Future<Output = ()> + use<> {
+        let frames: Vec<Frame> =
+            self.live().frames.values().filter(|frame| frame.injected.is_some()).cloned().collect();
+        let leaving = frames.iter().filter_map(|frame| {
+            Some(self.send_to_script(frame.session.as_deref(), frame.isolated.as_ref()?, "leave", json!({})))
+        });
+        let leaving = futures_util::future::join_all(leaving.collect::<Vec<_>>());
+        async move { drop(leaving.await) }
+    }
+
+    /// The debugger has let go. Calls that wait on the tab end with `why`.
+    pub fn detached(&self, why: Fault) {
+        let url = self.url();
+        *self.live_mut() = Live { lost: Some(why), url, ..Live::default() };
+        self.memory().interrupted = None;
+        self.notify();
+    }
+
+    pub fn note(&self, happening: Happening) {
+        let mut memory = self.memory();
+        let tick = memory.tick();
+        memory.happenings.push_back((tick, happening));
+        if memory.happenings.len() > MOST_HAPPENINGS {
+            memory.happenings.pop_front();
+        }
+        drop(memory);
+        self.notify();
+    }
+
+    pub(crate) fn notify(&self) {
+        self.waiters.take().into_iter().for_each(Waker::wake);
+    }
+
+    /// Resolves with the first answer that `test` gives. It is asked again after every event.
+    pub(crate) fn until<T>(&self, mut test: impl FnMut(&Live) -> Option<T>) -> impl Future<Output = T> {
+        poll_fn(move |context| match test(&self.live()) {
+            Some(answer) => Poll::Ready(answer),
+            None => {
+                let mut waiters = self.waiters.borrow_mut();
+                if !waiters.iter().any(|waiter| waiter.will_wake(context.waker())) {
+                    waiters.push(context.waker().clone());
+                }
+                Poll::Pending
+            }
+        })
+    }
+}
+
+impl Memory {
+    pub fn tick(&mut self) -> u64 {
+        self.ticks += 1;
+        self.ticks
+    }
+
+    pub fn happenings_since(&self, tick: u64) -> Vec<Happening> {
+        self.happenings.iter().filter(|(at, _)| *at > tick).map(|(_, happening)| happening.clone()).collect()
+    }
+}
+
+pub(crate) fn text_of(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}

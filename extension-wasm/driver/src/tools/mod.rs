@@ -1,0 +1,25 @@
+//! A file for each family of tools. Each public function is one tool.
+
+pub mod batch;
+pub mod computer;
+pub mod console;
+pub mod dialog;
+mod dropdown;
+pub mod fill;
+pub mod form;
+pub mod grep;
+pub mod keyboard;
+pub mod markdown;
+pub mod navigate;
+pub mod overlay;
+pub mod pointer;
+pub mod read;
+pub mod screenshot;
+pub mod script;
+pub mod scroll;
+mod typing;
+pub mod undo;
+pub mod upload;
+pub mod wait;
+
+pub use dropdown::dropdown_options;

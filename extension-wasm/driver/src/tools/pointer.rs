@@ -1,0 +1,406 @@
+//! `chrome_interact_index`: clicks, hovers and drags.
+
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::json;
+use tabclaw_engine::geometry::{Point, Rect, SNAP_PX, pointer_path};
+use tabclaw_engine::keys::modifier_bits;
+use tabclaw_engine::line::{Kind, Line};
+use tabclaw_protocol::tools::{CoordinateSpace, Gesture, Interact};
+use tabclaw_protocol::{Fault, FaultKind, Reply, Spot};
+
+use super::undo::Undoable;
+use crate::action::Action;
+use crate::effects::Report;
+use crate::input::{Button, Events};
+use crate::target::{Target, nothing_named};
+use crate::view::Scope;
+use crate::{Outcome, Page};
+
+const MOST_ATTEMPTS: usize = 4;
+const APPROACH_STEPS: u32 = 10;
+/// Far enough to start a drag, by Chrome's threshold and by the usual libraries'.
+const DRAG_START_PX: f64 = 12.0;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Press {
+    pub button: Button,
+    /// 0 only moves the pointer there.
+    pub count: u32,
+    pub modifiers: u8,
+    pub hold_ms: u32,
+    pub humanize: bool,
+}
+
+impl Press {
+    pub const CLICK: Self = Self { button: Button::Left, count: 1, modifiers: 0, hold_ms: 0, humanize: false };
+
+    pub fn of(gesture: Gesture, modifiers: u8) -> Self {
+        let (button, count) = match gesture {
+            Gesture::Hover => (Button::Left, 0),
+            Gesture::DoubleClick => (Button::Left, 2),
+            Gesture::RightClick => (Button::Right, 1),
+            Gesture::Click | Gesture::Drag => (Button::Left, 1),
+        };
+        Self { button, count, modifiers, ..Self::CLICK }
+    }
+
+    fn verb(self) -> &'static str {
+        match (self.button, self.count) {
+            (Button::Right, _) => "right-clicked",
+            (_, 0) => "hovered",
+            (_, 1) => "clicked",
+            (_, 2) => "double-clicked",
+            _ => "triple-clicked",
+        }
+    }
+}
+
+/// What the pointer is sent to.
+#[derive(Clone)]
+pub(crate) enum Mark {
+    Element(Box<Target>),
+    /// A point of the top viewport, and the line under it.
+    Point(Point, Option<Box<Line>>),
+}
+
+impl From<Target> for Mark {
+    fn from(target: Target) -> Self {
+        Self::Element(target.into())
+    }
+}
+
+pub(crate) struct Drag {
+    pub via: Vec<Point>,
+    pub steps: u32,
+    pub press: Press,
+}
+
+impl Page {
+    /// A caller's coordinates as a point of the viewport.
+    pub(crate) async fn point_of(&self, spot: Spot, space: CoordinateSpace) -> Outcome<Point> {
+        let frame = self.framing().await?;
+        let point = if space == CoordinateSpace::Screenshot {
+            let picture = self.tab.memory().last_picture.ok_or_else(|| {
+                Fault::bad_arguments(
+                    "This page has had no screenshot to take coordinates from",
+                    "Call chrome_screenshot first",
+                )
+            })?;
+            let (x, y) = spot.within(picture.size().x, picture.size().y);
+            let point = picture.to_document(Point { x, y });
+            Point { x: point.x - frame.scroll.x, y: point.y - frame.scroll.y }
+        } else {
+            let (x, y) = spot.within(frame.viewport.x, frame.viewport.y);
+            Point { x, y }
+        };
+        if Rect::of_size(frame.viewport).distance_to(point) > 0.0 {
+            let cause = format!(
+                "({:.0}, {:.0}) is outside the {}x{} viewport",
+                point.x, point.y, frame.viewport.x, frame.viewport.y
+            );
+            return Err(Fault::bad_arguments(cause, "Scroll there first, or use an index"));
+        }
+        Ok(point)
+    }
+
+    pub(crate) async fn mark_at(&self, spot: Spot, space: CoordinateSpace, snap: bool) -> Outcome<Mark> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Under {
+            is_control: bool,
+        }
+        let point = self.point_of(spot, space).await?;
+        let view = self.view(&Scope::near(0)).await?;
+        let under: Option<Under> =
+            self.call(&view.worlds[0], "elementIdAt", json!({ "x": point.x, "y": point.y })).await?;
+        let usable = || {
+            view.lines.iter().filter(|line| {
+                line.on_screen && !line.behind_modal && !matches!(line.kind, Kind::Container | Kind::Frame)
+            })
+        };
+        let closeness =
+            |line: &&Line| (line.rect.distance_to(point).ceil() as u64, (line.rect.width * line.rect.height) as u64);
+        let nearest = usable().filter(|line| line.is_interactive()).min_by_key(closeness);
+        match nearest.map(|line| (line, line.rect.distance_to(point))) {
+            Some((line, gap))
+                if snap && gap > 0.0 && gap <= SNAP_PX && !under.is_some_and(|under| under.is_control) =>
+            {
+                Ok(self.target_from(line).await?.into())
+            }
+            Some((line, 0.0)) => Ok(Mark::Point(point, Some(line.clone().into()))),
+            _ => Ok(Mark::Point(
+                point,
+                usable()
+                    .min_by_key(closeness)
+                    .filter(|line| line.rect.distance_to(point) == 0.0)
+                    .cloned()
+                    .map(Box::new),
+            )),
+        }
+    }
+
+    fn title_of(&self, mark: &Mark) -> String {
+        match mark {
+            Mark::Element(target) => target.title(),
+            Mark::Point(point, None) => format!("({:.0}, {:.0})", point.x, point.y),
+            Mark::Point(point, Some(line)) => {
+                format!("({:.0}, {:.0}), on {} {}", point.x, point.y, self.show(line), line.title())
+            }
+        }
+    }
+
+    async fn send_press(&self, point: Point, press: Press) -> Outcome<()> {
+        if press.humanize {
+            let from = self.tab.memory().pointer;
+            for step in pointer_path(from, &[point], APPROACH_STEPS, true) {
+                self.send_input(Events::holding(press.modifiers).move_to(step)).await?;
+            }
+        }
+        let mut events = Events::holding(press.modifiers).move_to(point);
+        for count in 1..=press.count {
+            events = events.press(point, press.button, count);
+            if press.hold_ms > 0 {
+                self.send_input(events).await?;
+                // The button is let go even if the call is stopped meanwhile.
+                let _ = self.pause(press.hold_ms.into()).await;
+                self.post_input(Events::holding(press.modifiers).release(point, press.button, count));
+                events = Events::holding(press.modifiers).move_to(point);
+            } else {
+                events = events.release(point, press.button, count);
+            }
+        }
+        if self.tab.has_dialog() { Ok(()) } else { self.send_input(events).await }
+    }
+}
+
+impl Action<'_> {
+    /// Presses, waits for what that caused, and says what it did.
+    pub async fn press(&mut self, mark: Mark, press: Press) -> Outcome<Report> {
+        let page = self.page;
+        let title = page.title_of(&mark);
+        let (point, line) = match mark {
+            Mark::Element(target) if press.count > 0 && opens_native_picker(&target.line) => {
+                let cause = format!("{title} opens a picker outside the page, so it was not pressed");
+                return Err(Fault::new(FaultKind::Unusable, cause, "Set it with chrome_fill_index"));
+            }
+            Mark::Element(target) => {
+                self.press_element(*target, press).await.map(|(point, line)| (point, Some(line)))?
+            }
+            Mark::Point(_, Some(line)) if press.count > 0 && line.has_state("disabled") => {
+                return Err(Fault::new(
+                    FaultKind::Disabled,
+                    format!("{title}: it is disabled, so nothing was pressed"),
+                    "Look for what the page wants first",
+                ));
+            }
+            Mark::Point(point, line) => {
+                self.watch(line.as_deref(), &[]).await?;
+                page.call::<()>(&page.top().await?, "firstFrames", json!({})).await?;
+                page.send_press(point, press).await?;
+                (point, line.map(|line| *line))
+            }
+        };
+        if press.count > 0 {
+            self.record.undo.push(Undoable::of_press(line.as_ref(), &title));
+        }
+        self.settle().await?;
+        let mut data = json!({ "isTrusted": true, "coordinates": { "x": point.x, "y": point.y } });
+        if let Some(line) = line {
+            (data["index"], data["tagName"], data["text"]) =
+                (json!(page.tab.memory().registry.known(&line)), json!(line.tag), json!(line.name));
+        }
+        Ok(Report::new(format!("{} {title}", press.verb()), data))
+    }
+
+    /// Tries again only after a press that the guard swallowed, which the page never saw.
+    async fn press_element(&mut self, mut target: Target, press: Press) -> Outcome<(Point, Line)> {
+        let page = self.page;
+        for _ in 0..MOST_ATTEMPTS {
+            let aim = page.aim(target, press.count > 0).await?;
+            target = aim.target;
+            let worlds: Vec<_> = [&target.world].into_iter().chain(&aim.outer).collect();
+            let is_guarded = press.count > 0 && target.line.kind != Kind::Frame;
+            let expected = |at: usize| json!({ "id": (at == 0).then_some(target.id()) });
+            let guards = worlds
+                .iter()
+                .enumerate()
+                .filter(|_| is_guarded)
+                .map(|(at, world)| page.call::<()>(world, "guardPress", expected(at)));
+            let guards = join_all(guards);
+            self.watch(Some(&target.line), &worlds).await?;
+            guards.await.into_iter().collect::<Outcome<()>>()?;
+            page.send_press(aim.point, press).await?;
+            if !is_guarded {
+                return Ok((aim.point, target.line));
+            }
+            let verdicts =
+                join_all(worlds.iter().map(|world| page.call::<Option<String>>(world, "releaseGuard", json!({}))));
+            let verdicts = page.unless_leaving(verdicts).await.unwrap_or_default();
+            if verdicts.iter().all(|verdict| *verdict == Ok(None)) && !verdicts.is_empty() {
+                return Err(Fault::outcome_unknown(format!(
+                    "the press was sent, and {} did not receive it",
+                    target.title()
+                )));
+            }
+            if !verdicts.contains(&Ok(Some("missed".into()))) {
+                return Ok((aim.point, target.line));
+            }
+            target = page.refreshed(&target).await?;
+        }
+        let cause =
+            format!("{} moves away or is covered as the pointer reaches it, so nothing was pressed", target.title());
+        Err(Fault::new(FaultKind::Unusable, cause, "Hover it and read the page, to see what appears"))
+    }
+
+    async fn point_for(&self, mark: &Mark) -> Outcome<Point> {
+        match mark {
+            Mark::Point(point, _) => Ok(*point),
+            Mark::Element(target) => Ok(self.page.aim((**target).clone(), true).await?.point),
+        }
+    }
+
+    /// One drag serves both kinds: Chrome says if the page has started an HTML5 drag, which then needs events of its own.
+    pub async fn drag(&mut self, from: Mark, to: Mark, drag: Drag) -> Outcome<Report> {
+        let page = self.page;
+        let said = format!("dragged {} to {}", page.title_of(&from), page.title_of(&to));
+        self.point_for(&to).await?;
+        let start = self.point_for(&from).await?;
+        let line = if let Mark::Element(target) = &from { Some(&target.line) } else { None };
+        self.watch(line, &[]).await?;
+        page.tab.live_mut().drag = None;
+        page.send(None, "Input.setInterceptDrags", json!({ "enabled": true })).await?;
+        let carried = self.carry(start, &to, &drag).await;
+        let (end, data) = (page.tab.memory().pointer, page.tab.live_mut().drag.take());
+        let events = Events::holding(drag.press.modifiers);
+        let events = match data {
+            Some(data) => events.carry(if carried.is_ok() { "drop" } else { "dragCancel" }, end, &data),
+            None => events.release(end, Button::Left, 1),
+        };
+        let released = match page.check() { Ok(()) => page.send_input(events).await, Err(_) => { page.post_input(events); Ok(()) } };
+        page.post("Input.setInterceptDrags", json!({ "enabled": false }));
+        carried.and(released)?;
+        self.record.undo.push(Undoable::Never(said.clone()));
+        self.settle().await?;
+        Ok(Report::new(said, json!({ "isTrusted": true, "coordinates": { "x": end.x, "y": end.y } })))
+    }
+
+    async fn carry(&self, start: Point, to: &Mark, drag: &Drag) -> Outcome<()> {
+        let (page, top) = (self.page, self.page.top().await?);
+        let events = || Events::holding(drag.press.modifiers);
+        page.send_input(events().move_to(start).press(start, Button::Left, 1)).await?;
+        page.pause(drag.press.hold_ms.into()).await?;
+        let mut has_entered = false;
+        let mut step = async |point: Point| {
+            let data = page.tab.live().drag.clone();
+            match data {
+                None => page.send_input(events().drag_to(point)).await?,
+                Some(data) if std::mem::replace(&mut has_entered, true) => {
+                    page.send_input(events().carry("dragOver", point, &data)).await?
+                }
+                Some(data) => {
+                    page.send_input(events().carry("dragEnter", point, &data).carry("dragOver", point, &data)).await?
+                }
+            }
+            page.tab.memory().pointer = point;
+            Outcome::Ok(())
+        };
+        let centre_of = async |target: &Target| Outcome::Ok(page.bounds(target).await?.centre());
+        let mut end = match to {
+            Mark::Point(point, _) => *point,
+            Mark::Element(target) => centre_of(target).await?,
+        };
+        let heading = drag.via.first().copied().unwrap_or(end);
+        let nudged = start.towards(heading, (DRAG_START_PX / start.distance_to(heading).max(1.0)).min(0.5));
+        step(nudged).await?;
+        page.next_frames(&top, 1).await?;
+        if let Mark::Element(target) = to
+            && Rect::of_size(page.framing().await?.viewport).distance_to(end) > 0.0
+        {
+            page.scroll_to(target, "center").await?;
+            end = centre_of(target).await?;
+        }
+        let route: Vec<Point> = drag.via.iter().copied().chain([end]).collect();
+        for point in pointer_path(nudged, &route, drag.steps, drag.press.humanize) {
+            step(point).await?;
+        }
+        // Libraries work out where the item would land on a frame, and again on the next move.
+        page.next_frames(&top, 2).await?;
+        step(end).await?;
+        page.next_frames(&top, 2).await
+    }
+}
+
+fn opens_native_picker(line: &Line) -> bool {
+    (line.tag == "select" && line.role == "combobox") || line.has_state("type=color")
+}
+
+pub async fn interact(page: &Page, asked: &Interact) -> Outcome<Reply> {
+    let mut action = Action::new(page, asked.settle_timeout_ms);
+    let done = async {
+        let mut report = gesture(&mut action, asked).await?;
+        report.data["action"] = json!(asked.action);
+        if asked.wait_for_network_quiescence {
+            action.await_quiet_network(asked.quiescence_timeout_ms).await?;
+        }
+        Ok(report)
+    };
+    let done = done.await;
+    let tick = action.record.tick;
+    let Some(wanted) = asked.capture_network.as_ref().filter(|_| done.is_ok()) else {
+        return action.conclude(done, asked.include_delta).await;
+    };
+    let mut report = action.report(done?, asked.include_delta).await?;
+    action.capture(wanted, tick, &mut report).await?;
+    Ok(report.into())
+}
+
+async fn gesture(action: &mut Action<'_>, asked: &Interact) -> Outcome<Report> {
+    let page = action.page;
+    let press = Press { humanize: asked.humanize, ..Press::of(asked.action, modifier_bits(&asked.modifiers)) };
+    let at = |spot: Spot, snap: bool| page.mark_at(spot, asked.coordinate_space, snap);
+    let is_drag = asked.action == Gesture::Drag;
+    if !asked.points.is_empty() && !is_drag {
+        let mut report = Report { rows: Vec::new(), data: json!({}) };
+        // The points are clicked at the caller's pace; only the last one's effects are waited for.
+        let limit_ms = std::mem::replace(&mut action.limit_ms, 0.0);
+        for (done, spot) in asked.points.iter().enumerate() {
+            page.pause(if done > 0 { asked.interval_ms.into() } else { 0.0 }).await?;
+            action.limit_ms = if done + 1 == asked.points.len() { limit_ms } else { 0.0 };
+            let pressed = async { action.press(at(*spot, asked.auto_snap).await?, press).await }.await;
+            let pressed = pressed.map_err(|fault| Fault {
+                cause: format!("After {done} of {} points: {}", asked.points.len(), fault.cause),
+                ..fault
+            })?;
+            report.rows.extend(pressed.rows.into_iter().filter(|_| done < 20));
+            report.data = pressed.data;
+        }
+        return Ok(report);
+    }
+    let mut path = asked.path.iter().copied().collect::<std::collections::VecDeque<_>>();
+    let mark = match (asked.index, asked.coordinate) {
+        (Some(index), _) => page.target_shown(index).await?.into(),
+        (None, Some(spot)) => at(spot, asked.auto_snap && !is_drag).await?,
+        (None, None) => {
+            at(path.pop_front().filter(|_| is_drag).ok_or_else(|| nothing_named("chrome_interact_index"))?, false)
+                .await?
+        }
+    };
+    if !is_drag {
+        return action.press(mark, press).await;
+    }
+    let end = asked.end.clone().unwrap_or_default();
+    let to = match (end.index, end.coordinate) {
+        (Some(index), _) => page.target_shown(index).await?.into(),
+        (None, spot) => {
+            let no_end =
+                || Fault::bad_arguments("The drag has no end", "Pass end: {index} or end: {coordinate}, or a path");
+            at(spot.or_else(|| path.pop_back()).ok_or_else(no_end)?, false).await?
+        }
+    };
+    let mut via = Vec::new();
+    for spot in path {
+        via.push(page.point_of(spot, asked.coordinate_space).await?);
+    }
+    action.drag(mark, to, Drag { via, steps: asked.steps, press: Press { hold_ms: asked.hold_ms, ..press } }).await
+}

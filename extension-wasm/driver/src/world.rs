@@ -1,0 +1,231 @@
+//! Puts the page script into a frame's isolated world on demand, and calls it.
+
+use futures_util::future::{LocalBoxFuture, select};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tabclaw_engine::line::Handle;
+use tabclaw_protocol::text::{address, cited};
+use tabclaw_protocol::wire::Question;
+use tabclaw_protocol::{Fault, FaultKind};
+
+use crate::tab::{Context, Home, Live, Stage, text_of};
+use crate::{Outcome, Page, Tab};
+
+/// The world made where extensions may not inject, as in a blank tab.
+pub(crate) const FALLBACK_WORLD: &str = "tabclaw";
+/// The page script's one global.
+const ENTRY: &str = "tabclaw";
+const FRAME_PATIENCE_MS: f64 = 1000.0;
+
+/// One document, with the page script in it.
+#[derive(Clone, Debug)]
+pub(crate) struct World {
+    pub frame: String,
+    pub session: Option<String>,
+    pub document: u32,
+    pub context: Context,
+}
+
+impl World {
+    pub fn handle(&self, element: u32) -> Handle {
+        Handle { document: self.document, element }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Answer<T> {
+    Ok(T),
+    Error { kind: FaultKind, message: String },
+}
+
+pub(crate) fn navigated() -> Fault {
+    Fault::new(FaultKind::Stale, "The page was replaced while it was in use", "Read it again")
+}
+
+impl Tab {
+    pub(crate) fn send_to_script(
+        &self,
+        session: Option<&str>,
+        context: &Context,
+        operation: &str,
+        request: Value,
+    ) -> LocalBoxFuture<'static, Outcome<Value>> {
+        let arguments = json!([{ "value": operation }, { "value": request.to_string() }]);
+        let call = json!({ "functionDeclaration": ENTRY, "uniqueContextId": context.unique, "arguments": arguments, "awaitPromise": true, "objectGroup": ENTRY });
+        self.debugger.send(session, "Runtime.callFunctionOn", call)
+    }
+}
+
+fn unwrap_answer<T: DeserializeOwned>(sent: &Value) -> Outcome<T> {
+    let broken = |why: &str| {
+        Fault::new(FaultKind::Browser, format!("The page script failed: {}", cited(why)), "Reload the page")
+    };
+    let text = sent["result"]["value"].as_str().ok_or_else(|| broken(&text_of(&sent["result"]["description"])))?;
+    match serde_json::from_str(text).map_err(|error| broken(&error.to_string()))? {
+        Answer::Ok(value) => Ok(value),
+        Answer::Error { kind: FaultKind::BadArguments, message } => Err(Fault::bad_arguments(
+            format!("{} is not a valid selector", cited(&message)),
+            "Use CSS (with :has-text() and >>> if need be), or XPath starting with /",
+        )),
+        Answer::Error { kind: FaultKind::Browser, message } => Err(broken(&message)),
+        Answer::Error { kind, message } => Err(Fault::new(kind, message, "Read the page again")),
+    }
+}
+
+impl Page {
+    /// Sends at once, so that several calls can be under way together and still run in order.
+    pub(crate) fn call<'a, T: DeserializeOwned>(
+        &'a self,
+        world: &World,
+        operation: &str,
+        request: Value,
+    ) -> impl Future<Output = Outcome<T>> + use<'a, T> {
+        let sent = self
+            .check()
+            .map(|()| self.tab.send_to_script(world.session.as_deref(), &world.context, operation, request));
+        async move { unwrap_answer(&self.answer_from_script(sent?).await?) }
+    }
+
+    /// A call that is not waited for.
+    pub(crate) fn tell(&self, world: &World, operation: &str, request: Value) {
+        drop(self.tab.send_to_script(world.session.as_deref(), &world.context, operation, request));
+    }
+
+    /// A call to the page script fails in the debugger only if its document has gone.
+    async fn answer_from_script(&self, sent: LocalBoxFuture<'static, Outcome<Value>>) -> Outcome<Value> {
+        self.answer(sent).await.map_err(|fault| if fault.kind == FaultKind::Browser { navigated() } else { fault })
+    }
+
+    pub(crate) async fn next_frames(&self, world: &World, count: u32) -> Outcome<()> {
+        self.call(world, "nextFrames", json!({ "count": count })).await
+    }
+
+    /// The debugger's own reference to an element.
+    pub(crate) async fn object_of(&self, world: &World, element: u32) -> Outcome<Value> {
+        let sent =
+            self.tab.send_to_script(world.session.as_deref(), &world.context, "element", json!({ "id": element }));
+        let mut answer = self.answer_from_script(sent).await?;
+        if answer["exceptionDetails"].is_object() { Err(navigated()) } else { Ok(answer["result"]["objectId"].take()) }
+    }
+
+    /// The page script's id for an element that the debugger has named.
+    pub(crate) async fn adopt(&self, world: &World, node: u64) -> Outcome<u32> {
+        let session = world.session.as_deref();
+        let resolved = self
+            .send(session, "DOM.resolveNode", json!({ "backendNodeId": node, "executionContextId": world.context.id }))
+            .await?;
+        let arguments = json!([{ "value": "adopt" }, { "objectId": resolved["object"]["objectId"] }]);
+        let call = json!({ "functionDeclaration": ENTRY, "uniqueContextId": world.context.unique, "arguments": arguments, "awaitPromise": true });
+        unwrap_answer(&self.send(session, "Runtime.callFunctionOn", call).await?)
+    }
+
+    pub(crate) async fn top(&self) -> Outcome<World> {
+        // Chrome holds back the page's commands while a navigation is fetching; that is no hung script.
+        self.guarded(self.tab.until(|live| (live.stage != Stage::Fetching).then_some(()))).await?;
+        let (frame, url, unreachable) = {
+            let live = self.tab.live();
+            (live.top.clone(), live.url.clone(), live.unreachable)
+        };
+        if unreachable {
+            let cause = format!("The tab shows Chrome's error page for {}", address(&url));
+            return Err(Fault::new(
+                FaultKind::Unreachable,
+                cause,
+                "Check the address, and load it with chrome_navigate",
+            ));
+        }
+        self.enter(Home { frame, owner: None }).await
+    }
+
+    /// The world of a document that has been read before, if it is still shown.
+    pub(crate) async fn world_of(&self, document: u32) -> Outcome<World> {
+        let home = self.tab.memory().homes.get(&document).cloned().ok_or_else(navigated)?;
+        let world = if home.owner.is_none() { self.top().await? } else { self.enter(home).await? };
+        if world.document == document { Ok(world) } else { Err(navigated()) }
+    }
+
+    /// The world of the document inside a frame element.
+    pub(crate) async fn world_inside(&self, outer: &World, element: u32) -> Outcome<World> {
+        let owner = outer.handle(element);
+        let known = self
+            .tab
+            .memory()
+            .frames_by_owner
+            .get(&owner)
+            .filter(|frame| self.tab.live().frames.contains_key(*frame))
+            .cloned();
+        let frame = match known {
+            Some(frame) => frame,
+            None => {
+                let object = self.object_of(outer, element).await?;
+                let described =
+                    self.send(outer.session.as_deref(), "DOM.describeNode", json!({ "objectId": object })).await?;
+                text_of(&described["node"]["frameId"])
+            }
+        };
+        self.tab.memory().frames_by_owner.insert(owner, frame.clone());
+        self.enter(Home { frame, owner: Some(owner) }).await
+    }
+
+    /// Every use of a document passes here, and so passes the gate.
+    pub(crate) async fn enter(&self, home: Home) -> Outcome<World> {
+        let is_top = home.owner.is_none();
+        let is_new = self.tab.live().frames.get(&home.frame).is_none_or(|frame| frame.injected.is_none());
+        if is_new {
+            self.inject(&home.frame, is_top).await?;
+        }
+        let frame = self.tab.live().frames.get(&home.frame).cloned().unwrap_or_default();
+        let ((document, url), context) = frame.injected.zip(frame.isolated).ok_or_else(navigated)?;
+        let is_own_content = ["about:", "data:", "blob:"].iter().any(|scheme| url.starts_with(scheme));
+        if is_top || !is_own_content {
+            let question = if is_top { Question::Visit { url } } else { Question::Frame { url } };
+            self.guarded(self.caller.admit(question)).await??;
+        }
+        let world = World { frame: home.frame.clone(), session: frame.session, document, context };
+        self.tab.memory().homes.insert(document, home);
+        if is_new && !is_top {
+            self.call::<Value>(&world, "readiness", json!({ "waitMs": FRAME_PATIENCE_MS })).await?;
+        }
+        Ok(world)
+    }
+
+    async fn inject(&self, id: &str, is_top: bool) -> Outcome<()> {
+        let isolated = |live: &Live| live.frames.get(id).and_then(|frame| frame.isolated.clone());
+        if isolated(&self.tab.live()).is_none() {
+            let made = select(Box::pin(self.tab.until(isolated)), self.tab.debugger.wake_worlds());
+            self.within(if is_top { crate::page::HUNG_MS } else { FRAME_PATIENCE_MS }, made).await?;
+            // The world's announcement travels another way than the answer to the injection.
+            let session = self.tab.live().frames.get(id).and_then(|frame| frame.session.clone());
+            if isolated(&self.tab.live()).is_none() {
+                self.send(session.as_deref(), "Runtime.getIsolateId", json!({})).await?;
+            }
+            if isolated(&self.tab.live()).is_none() {
+                let world = json!({ "frameId": id, "worldName": FALLBACK_WORLD });
+                self.answer_from_script(self.tab.debugger.send(session.as_deref(), "Page.createIsolatedWorld", world))
+                    .await?;
+            }
+        }
+        let frame = self.tab.live().frames.get(id).cloned().unwrap_or_default();
+        let (context, scripts) = (frame.isolated.ok_or_else(navigated)?, &self.tab.scripts);
+        let evaluate = |script: &str, context: &Context, lend: bool| {
+            let params = json!({ "expression": script, "uniqueContextId": context.unique, "returnByValue": true, "includeCommandLineAPI": lend });
+            self.tab.debugger.send(frame.session.as_deref(), "Runtime.evaluate", params)
+        };
+        drop(frame.main.as_ref().map(|main| evaluate(&scripts.causes, main, true)));
+        let answer = self.answer_from_script(evaluate(&scripts.page, &context, false)).await?;
+        let told = &answer["result"]["value"];
+        let Some(document) = told["document"].as_u64() else { return unwrap_answer(&answer) };
+        if let Some(frame) = self
+            .tab
+            .live_mut()
+            .frames
+            .get_mut(id)
+            .filter(|frame| frame.isolated.as_ref().is_some_and(|now| now.unique == context.unique))
+        {
+            frame.injected = Some((document as u32, text_of(&told["url"])));
+        }
+        Ok(())
+    }
+}

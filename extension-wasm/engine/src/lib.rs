@@ -1,0 +1,22 @@
+//! Page facts in, snapshots and decisions out.
+//!
+//! This crate knows nothing of Chrome, does no I/O and reads no clock, so all of it is tested natively.
+
+pub mod answers;
+pub mod cards;
+pub mod diff;
+pub mod facts;
+pub mod geometry;
+pub mod keys;
+pub mod line;
+pub mod markdown;
+pub mod outline;
+pub mod overlays;
+pub mod pattern;
+pub mod picture;
+pub mod registry;
+pub mod search;
+pub mod settle;
+pub mod snapshot;
+pub mod typing;
+pub mod words;

@@ -1,0 +1,103 @@
+//! Gathers the files of an upload, from the hub, from the call itself, or from an address.
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
+use js_sys::Uint8Array;
+use tabclaw_driver::Outcome;
+use tabclaw_protocol::text::address;
+use tabclaw_protocol::tools::FileSource;
+use tabclaw_protocol::{Blob, Fault, FaultKind};
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{RequestCredentials, RequestInit, RequestRedirect, Response};
+
+use crate::chrome;
+
+const MOST_BYTES: usize = 40 << 20;
+const TYPES: [(&str, &str); 10] = [
+    ("png", "image/png"),
+    ("jpg", "image/jpeg"),
+    ("jpeg", "image/jpeg"),
+    ("gif", "image/gif"),
+    ("webp", "image/webp"),
+    ("svg", "image/svg+xml"),
+    ("pdf", "application/pdf"),
+    ("txt", "text/plain"),
+    ("csv", "text/csv"),
+    ("mp4", "video/mp4"),
+];
+
+pub async fn gather(source: FileSource<'_>, read_by_hub: &[Blob]) -> Outcome<Vec<Blob>> {
+    let mut files = read_by_hub.to_vec();
+    files.extend(source.base64.map(|data| decoded(data, source.name)).transpose()?);
+    if let Some(url) = source.url {
+        files.push(fetched(url).await?);
+    }
+    match &mut files[..] {
+        [] => return Err(Fault::bad_arguments("No file was given", "Pass filePath, fileUrl or base64Data")),
+        [only] => {
+            only.name = source.name.unwrap_or(&only.name).into();
+            only.mime = source.mime.unwrap_or(&only.mime).into();
+            only.path = only.path.take().filter(|_| source.mime.is_none());
+        }
+        _ => {}
+    }
+    Ok(files)
+}
+
+fn too_large() -> Fault {
+    Fault::new(
+        FaultKind::TooLarge,
+        format!("The file is larger than {} MB", MOST_BYTES >> 20),
+        "Ask the person to upload it",
+    )
+}
+
+fn decoded(data: &str, name: Option<&str>) -> Outcome<Blob> {
+    let (told_type, data) = data
+        .strip_prefix("data:")
+        .and_then(|rest| rest.split_once(";base64,"))
+        .map_or((None, data), |(mime, data)| (Some(mime), data));
+    let bare: String = data.chars().filter(|letter| !letter.is_whitespace() && *letter != '=').collect();
+    let bytes = STANDARD_NO_PAD.decode(bare).map_err(|error| {
+        Fault::bad_arguments(format!("base64Data is not base64 ({error})"), "Encode the file again")
+    })?;
+    let name = name.unwrap_or("uploaded-file");
+    let guessed =
+        TYPES.iter().find(|(ending, _)| name.to_lowercase().ends_with(&format!(".{ending}"))).map(|(_, mime)| *mime);
+    let mime = told_type.or(guessed).unwrap_or("application/octet-stream").into();
+    (bytes.len() <= MOST_BYTES)
+        .then(|| Blob { name: name.into(), mime, base64: STANDARD.encode(bytes), path: None })
+        .ok_or_else(too_large)
+}
+
+/// Without the person's cookies, and without following redirects: the gate has seen only this address.
+async fn fetched(url: &str) -> Outcome<Blob> {
+    let failed = |why: &str| {
+        Fault::new(
+            FaultKind::Unreachable,
+            format!("Could not fetch {}: {why}", address(url)),
+            "Give the file's final address, or a filePath",
+        )
+    };
+    let options = RequestInit::new();
+    options.set_credentials(RequestCredentials::Omit);
+    options.set_redirect(RequestRedirect::Error);
+    let response = JsFuture::from(chrome::scope().fetch_with_str_and_init(url, &options)).await;
+    let response: Response = response.map_err(|_| failed("it redirects, or does not answer"))?.unchecked_into();
+    let header = |name: &str| response.headers().get(name).ok().flatten().unwrap_or_default();
+    if !response.ok() {
+        return Err(failed(&format!("the server answered {}", response.status())));
+    }
+    if header("content-length").parse().is_ok_and(|length: usize| length > MOST_BYTES) {
+        return Err(too_large());
+    }
+    let body = JsFuture::from(response.array_buffer().map_err(|_| failed("it has no body"))?).await;
+    let bytes = Uint8Array::new(&body.map_err(|_| failed("its body broke off"))?);
+    if bytes.length() as usize > MOST_BYTES {
+        return Err(too_large());
+    }
+    let name = url.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).filter(|name| !name.is_empty());
+    let mime = header("content-type").split(';').next().unwrap_or_default().into();
+    Ok(Blob { name: name.unwrap_or("uploaded-file").into(), mime, base64: STANDARD.encode(bytes.to_vec()), path: None })
+}

@@ -1,0 +1,254 @@
+//! The jobs in flight: each ends, once, within its deadline.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::pin::pin;
+use std::rc::{Rc, Weak};
+
+use futures_channel::oneshot;
+use futures_util::future::{Either, FutureExt, LocalBoxFuture, select};
+use serde_json::{Value, json};
+use tabclaw_driver::{Caller, Happening, Outcome, Page};
+use tabclaw_protocol::wire::{Done, FromWorker, Holding, Job, MAX_FRAME_BYTES, Question, TabChange};
+use tabclaw_protocol::{Fault, FaultKind, Reply, TabId};
+use wasm_bindgen_futures::spawn_local;
+
+use crate::registry::{self, Lease};
+use crate::{chrome, focus, port, tabs, tools};
+
+/// A stopped tool gets this long to say how far it got.
+const UNWINDING_MS: f64 = 500.0;
+
+pub struct Running {
+    pub job: Job,
+    cleared: RefCell<Vec<String>>,
+    changes: RefCell<Vec<TabChange>>,
+    page: RefCell<Weak<Page>>,
+    lease: RefCell<Option<Lease>>,
+    stopper: Cell<Option<oneshot::Sender<Fault>>>,
+    /// The hub that sent it has gone, and the next one may use its id.
+    abandoned: Cell<bool>,
+}
+
+thread_local! {
+    static RUNNING: RefCell<HashMap<u64, Rc<Running>>> = RefCell::default();
+    static QUESTIONS: RefCell<HashMap<u64, oneshot::Sender<Option<Fault>>>> = RefCell::default();
+    static LAST_QUESTION: Cell<u64> = Cell::default();
+    /// A copy of the hub's, so that sessions outlive it.
+    static HOLDINGS: RefCell<HashMap<String, Holding>> = RefCell::default();
+}
+
+impl Running {
+    /// The tab that the job is for, if it has one.
+    pub fn tab(&self) -> Option<TabId> {
+        self.job.named_tab.or(self.job.holding.current)
+    }
+
+    pub fn change(&self, change: TabChange) {
+        self.changes.borrow_mut().push(change);
+        HOLDINGS.with_borrow_mut(|holdings| {
+            holdings.get_mut(&self.job.holding.session).map(|holding| holding.apply(change))
+        });
+    }
+
+    /// The session's tabs as they are now.
+    pub fn holding(&self) -> Holding {
+        HOLDINGS.with_borrow(|holdings| holdings.get(&self.job.holding.session).cloned()).unwrap_or_default()
+    }
+
+    /// The driver's view of a tab. The gate is asked before the debugger touches one that it does not hold yet.
+    pub async fn page(self: &Rc<Self>, id: TabId) -> Outcome<Rc<Page>> {
+        let url = match registry::known(id).filter(|tab| tab.is_attached()) {
+            Some(tab) => tab.url(),
+            None => {
+                let url = tabs::address_of(&tabs::get(id).await?);
+                self.admit(Question::Visit { url: url.clone() }).await?;
+                url
+            }
+        };
+        let lease = registry::lease(id, &url).await?;
+        let page = Rc::new(Page::new(lease.0.clone(), self.clone()));
+        self.lease.replace(Some(lease));
+        self.page.replace(Rc::downgrade(&page));
+        Ok(page)
+    }
+
+    pub async fn own_page(self: &Rc<Self>) -> Outcome<Rc<Page>> {
+        self.page(self.tab().ok_or_else(Fault::no_tab)?).await
+    }
+
+    fn stop(&self, why: Fault) {
+        self.stopper.take().into_iter().for_each(|stopper| _ = stopper.send(why.clone()));
+    }
+}
+
+fn origin_of(url: &str) -> &str {
+    let host_at = url.find("://").map_or(0, |at| at + 3);
+    url[host_at..].find(['/', '?', '#']).map_or(url, |end| &url[..host_at + end])
+}
+
+impl Caller for Running {
+    fn admit(&self, question: Question) -> LocalBoxFuture<'_, Outcome<()>> {
+        Box::pin(async move {
+            let (Question::Visit { url } | Question::Frame { url }) = &question;
+            let origin = origin_of(url).to_owned();
+            if url == "about:blank" || self.cleared.borrow().contains(&origin) {
+                return Ok(());
+            }
+            let clears = matches!(question, Question::Visit { .. }) && origin.starts_with("http");
+            let (id, (answer, answered)) = (LAST_QUESTION.replace(LAST_QUESTION.get() + 1), oneshot::channel());
+            QUESTIONS.with_borrow_mut(|questions| questions.insert(id, answer));
+            port::send(&FromWorker::Ask { id, job: self.job.id, question });
+            answered.await.unwrap_or(Some(Fault::cancelled())).map_or(Ok(()), Err)?;
+            self.cleared.borrow_mut().extend(clears.then_some(origin));
+            Ok(())
+        })
+    }
+
+    fn open_tab<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, Outcome<TabId>> {
+        Box::pin(async move {
+            self.admit(Question::Visit { url: url.into() }).await?;
+            let id = tabs::open(self, &tabs::Placing::default()).await?;
+            let source = self.lease.borrow().as_ref().map(|lease| lease.0.url());
+            let me = RUNNING.with_borrow(|running| running.get(&self.job.id).cloned()).ok_or_else(Fault::cancelled)?;
+            let lease = registry::lease(id, "about:blank").await?;
+            tabclaw_driver::tools::navigate::follow_link(&Page::new(lease.0.clone(), me), url, source.as_deref())
+                .await?;
+            Ok(id)
+        })
+    }
+
+    fn progress(&self, message: String) {
+        port::send(&FromWorker::Progress { job: self.job.id, message });
+    }
+
+    fn wants_data(&self) -> bool {
+        self.job.wants_data
+    }
+}
+
+pub fn start(job: Job) {
+    let (stopper, stopped) = oneshot::channel();
+    HOLDINGS.with_borrow_mut(|holdings| holdings.insert(job.holding.session.clone(), job.holding.clone()));
+    let (changes, page, lease, abandoned) = Default::default();
+    let running = Rc::new(Running {
+        cleared: job.cleared.clone().into(),
+        job,
+        changes,
+        page,
+        lease,
+        stopper: Some(stopper).into(),
+        abandoned,
+    });
+    RUNNING.with_borrow_mut(|all| all.insert(running.job.id, running.clone()));
+    spawn_local(async move {
+        let reply = supervise(&running, stopped).await.unwrap_or_else(Reply::from);
+        finish(&running, reply);
+    });
+}
+
+async fn supervise(running: &Rc<Running>, stopped: oneshot::Receiver<Fault>) -> Outcome<Reply> {
+    let deadline_ms = f64::from(running.job.deadline_ms);
+    let late = chrome::sleep(deadline_ms).map(|()| {
+        let cause = format!("The call did not finish within {} s", (deadline_ms / 1000.0).round());
+        Fault::new(FaultKind::Timeout, cause, "Read the page to see how far it got")
+    });
+    let stopped = stopped.map(|why| why.unwrap_or_else(|_| Fault::cancelled()));
+    let mut work = tools::run(running).boxed_local();
+    let why = match select(&mut work, select(pin!(late), stopped)).await {
+        Either::Left((outcome, _)) => return outcome,
+        Either::Right((why, _)) => why.factor_first().0,
+    };
+    let Some(page) = running.page.borrow().upgrade() else { return Err(why) };
+    page.stop(why.clone());
+    match select(work, pin!(chrome::sleep(UNWINDING_MS))).await {
+        Either::Left((outcome, _)) => outcome,
+        Either::Right(_) => Err(why),
+    }
+}
+
+fn finish(running: &Rc<Running>, mut reply: Reply) {
+    let url = running.lease.take().map(|lease| lease.0.url());
+    if running.abandoned.get() {
+        return;
+    }
+    RUNNING.with_borrow_mut(|all| all.remove(&running.job.id));
+    if !running.job.wants_data {
+        reply.data = Value::Null;
+    }
+    let done = |reply| {
+        FromWorker::Done(Box::new(Done {
+            job: running.job.id,
+            reply,
+            changes: running.changes.borrow().clone(),
+            url: url.clone(),
+        }))
+    };
+    if !port::send(&done(reply)) {
+        let cause = format!("The reply is larger than {} MiB", MAX_FRAME_BYTES >> 20);
+        port::send(&done(Fault::new(FaultKind::TooLarge, cause, "Ask for less at a time").into()));
+    }
+}
+
+pub fn refuse_unreadable(job: Option<u64>, why: &str) {
+    let Some(job) = job else { return };
+    let cause = format!("The extension does not understand this call ({why})");
+    let fault = Fault::new(FaultKind::Browser, cause, "Run `tabclaw install` and reload the extension");
+    port::send(&FromWorker::Done(Box::new(Done { job, reply: fault.into(), changes: vec![], url: None })));
+}
+
+pub fn cancel(job: u64) {
+    RUNNING.with_borrow(|all| all.get(&job).cloned()).inspect(|running| running.stop(Fault::cancelled()));
+}
+
+pub fn abandon_all() {
+    drop(QUESTIONS.take());
+    for running in RUNNING.take().into_values() {
+        running.abandoned.set(true);
+        running.stop(Fault::cancelled());
+    }
+}
+
+pub fn answer(question: u64, refusal: Option<Fault>) {
+    QUESTIONS.with_borrow_mut(|questions| questions.remove(&question)).map(|answer| answer.send(refusal));
+}
+
+pub fn holdings() -> Vec<Holding> {
+    HOLDINGS.with_borrow(|holdings| holdings.values().cloned().collect())
+}
+
+pub fn release(session: &str) {
+    let holding = HOLDINGS.with_borrow_mut(|holdings| holdings.remove(session)).unwrap_or_default();
+    holding.opened.into_iter().chain(holding.borrowed).for_each(|tab| spawn_local(registry::let_go(tab)));
+}
+
+/// True if some session held the tab.
+pub fn forget_tab(tab: TabId) -> bool {
+    HOLDINGS.with_borrow_mut(|holdings| {
+        let holders = holdings.values_mut().filter(|holding| holding.holds(tab));
+        holders.map(|holding| holding.apply(TabChange::Gone(tab))).count() > 0
+    })
+}
+
+/// A page has opened a tab by a way that could not be intercepted, as a sign-in window or a form does.
+pub fn on_tab_opened(source: TabId, tab: TabId, url: &str) {
+    let is_in_source =
+        |running: &&Rc<Running>| running.lease.borrow().as_ref().is_some_and(|lease| lease.0.id == source);
+    let Some(running) = RUNNING.with_borrow(|all| all.values().find(is_in_source).cloned()) else { return };
+    let url = if url.is_empty() { "about:blank".to_owned() } else { url.to_owned() };
+    running.change(TabChange::Opened(tab));
+    registry::known(source).inspect(|source| source.note(Happening::NewTab { tab, url: url.clone() }));
+    spawn_local(async move {
+        focus::take_back_from(tab).await;
+        match running.admit(Question::Visit { url }).await {
+            // If the job has ended meanwhile, the next call on the tab asks again.
+            Err(fault)
+                if fault.kind == FaultKind::Refused && RUNNING.with_borrow(|all| all.contains_key(&running.job.id)) =>
+            {
+                registry::known(source).inspect(|source| source.note(Happening::Refused(fault)));
+                drop(chrome::call("tabs.remove", &[json!(tab)]));
+            }
+            _ => tabs::join_group(&running, tab, &tabs::Placing::default()).await,
+        }
+    });
+}
