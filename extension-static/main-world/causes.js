@@ -3,7 +3,7 @@
 
 /** @typedef {{ action: number, depth: number }} Cause the action that something follows from (0: none), and by how many hops */
 
-/** @param {string} channel */
+/** @param {string} channel @returns {boolean} false if it is in the document already */
 function main(channel) {
   // Pages replace built-ins, so the ones needed later are taken now.
   const { apply } = Reflect;
@@ -11,9 +11,8 @@ function main(channel) {
   const { dispatchEvent, addEventListener, removeEventListener, queueMicrotask, CustomEvent, Proxy, URL } = window;
   const now = performance.now.bind(performance);
   const { then } = Promise.prototype;
-  /** The debugger lends this while it evaluates a script, and it goes on working afterwards. */
-  let listenersOf = /** @type {any} */ (window).getEventListeners;
-  if (!dispatchEvent(new CustomEvent(`${channel}-lend`, { cancelable: true, detail: listenersOf }))) return;
+  const isHere = !dispatchEvent(new CustomEvent(`${channel}-here`, { cancelable: true }));
+  if (isHere) return false;
 
   const AMBIENT = { action: 0, depth: 0 };
   /** How many awaits deep a callback's cause is remembered. */
@@ -33,6 +32,8 @@ function main(channel) {
   let ambientRequests = [];
   /** @type {string[]} */
   let opened = [];
+  /** How many response bodies are being read, by action. @type {Record<number, number>} */
+  const reading = {};
   const requestCause = Symbol();
   /** @type {(() => void)[]} */
   const restorers = [];
@@ -41,7 +42,10 @@ function main(channel) {
   function currentCause() {
     if (!action) return AMBIENT;
     const event = /** @type {any} */ (window.event);
-    const cause = running ?? event?.target?.[requestCause] ?? (event?.target instanceof MessagePort ? lastPoster : { action, depth: 0 });
+    const cause =
+      running ??
+      event?.target?.[requestCause] ??
+      (event?.target instanceof MessagePort ? lastPoster : { action, depth: 0 });
     return cause.action === action ? cause : AMBIENT;
   }
 
@@ -90,10 +94,17 @@ function main(channel) {
   }
 
   /** @param {boolean} repeats @returns {(id: number, cause: Cause, delayMs: number) => void} */
-  const noteTimer = (repeats) => (id, { depth }, delayMs) => (timers[id] = { due: now() + delayMs, delayMs, depth, repeats });
+  const noteTimer =
+    (repeats) =>
+    (id, { depth }, delayMs) =>
+      (timers[id] = { due: now() + delayMs, delayMs, depth, repeats });
   wrapScheduler('setTimeout', noteTimer(false), (id) => delete timers[id]);
   wrapScheduler('setInterval', noteTimer(true), () => {});
-  wrapScheduler('requestAnimationFrame', (id, { depth }) => (frames[id] = depth), (id) => delete frames[id]);
+  wrapScheduler(
+    'requestAnimationFrame',
+    (id, { depth }) => (frames[id] = depth),
+    (id) => delete frames[id],
+  );
   for (const name of ['clearTimeout', 'clearInterval', 'cancelAnimationFrame']) {
     wrap(window, name, (original, self, given) => {
       delete (name.startsWith('clear') ? timers : frames)[given[0]];
@@ -126,11 +137,24 @@ function main(channel) {
     noteRequest(cause, given[0]);
     return continuing(apply(original, self, given), cause);
   });
-  for (const name of ['json', 'text']) {
-    wrap(Response.prototype, name, (original, self, given) => continuing(apply(original, self, given), currentCause()));
+  for (const name of ['json', 'text', 'blob', 'arrayBuffer']) {
+    wrap(Response.prototype, name, (original, self, given) => {
+      const [cause, body] = [currentCause(), apply(original, self, given)];
+      const done = () => void reading[cause.action]--;
+      if (body?.then === then) {
+        reading[cause.action] = (reading[cause.action] ?? 0) + 1;
+        apply(then, body, [done, done]);
+      }
+      return continuing(body, cause);
+    });
   }
   wrap(XMLHttpRequest.prototype, 'open', (original, self, given) => {
     noteRequest((self[requestCause] = currentCause()), given[1]);
+    return apply(original, self, given);
+  });
+  const listening = new WeakSet();
+  wrap(EventTarget.prototype, 'addEventListener', (original, self, given) => {
+    if (self && typeof self === 'object' && PRESSES.includes(given[0])) listening.add(self);
     return apply(original, self, given);
   });
   // Frameworks such as React schedule their rendering through a message channel.
@@ -147,7 +171,9 @@ function main(channel) {
     if (!action || !isPlainTab || !/^https?:/.test(url) || SIGN_IN.test(url)) return apply(original, self, given);
     opened.push(url);
     const idle = () => {};
-    return /noopener|noreferrer/.test(given[2] ?? '') ? null : { closed: false, focus: idle, blur: idle, close: idle, postMessage: idle };
+    return /noopener|noreferrer/.test(given[2] ?? '')
+      ? null
+      : { closed: false, focus: idle, blur: idle, close: idle, postMessage: idle };
   });
 
   /** @type {Record<string, () => unknown>} */
@@ -161,9 +187,11 @@ function main(channel) {
     status() {
       // Built by hand: an old library may have given arrays a `toJSON`.
       const list = (/** @type {unknown[]} */ items) => `[${items.map((item) => stringify(item)).join()}]`;
-      const pending = Object.keys(timers).slice(0, 100).map((id) => ({ ...timers[id], dueMs: timers[id].due - now() }));
+      const pending = Object.keys(timers)
+        .slice(0, 100)
+        .map((id) => ({ ...timers[id], dueMs: timers[id].due - now() }));
       const depths = Object.keys(frames).map((id) => frames[id]);
-      return `{"timers":${list(pending)},"frames":${list(depths)},"ambientRequests":${list(ambientRequests)},"opened":${list(opened.splice(0))}}`;
+      return `{"reading":${reading[action] ?? 0},"timers":${list(pending)},"frames":${list(depths)},"ambientRequests":${list(ambientRequests)},"opened":${list(opened.splice(0))}}`;
     },
     leave() {
       action = 0;
@@ -178,12 +206,10 @@ function main(channel) {
   }
 
   listen('', (event) => dispatchEvent(new CustomEvent(`${channel}-answer`, { detail: answers[event.detail]() })));
-  listen('-lend', (event) => {
-    listenersOf ??= event.detail;
-    event.preventDefault();
-  });
+  listen('-here', (event) => event.preventDefault());
   listen('-listens', (event) => {
-    const listeners = listenersOf?.(event.composedPath()[0]) ?? {};
-    if (PRESSES.some((type) => listeners[type])) event.preventDefault();
+    const element = event.composedPath()[0];
+    if (listening.has(element) || PRESSES.some((type) => element[`on${type}`])) event.preventDefault();
   });
+  return true;
 }

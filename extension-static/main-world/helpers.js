@@ -9,7 +9,8 @@ function scriptHelpers(lookUp) {
     return words ? all.filter((element) => element.textContent?.includes(words)) : all;
   };
   /** @param {any} target @returns {any} */
-  const get = (target) => (target instanceof Element ? target : /^(ref_)?\d+$/.test(target) ? lookUp?.(target) : queryAll(target)[0]) ?? null;
+  const get = (target) =>
+    (target instanceof Element ? target : /^(ref_)?\d+$/.test(target) ? lookUp?.(target) : queryAll(target)[0]) ?? null;
   /** @param {any} target */
   const need = (target) => {
     const element = get(target);
@@ -18,7 +19,11 @@ function scriptHelpers(lookUp) {
   };
   /** @param {string} text */
   const findAllByText = (text, selector = '*') =>
-    queryAll(selector).filter((element, at, all) => element.textContent?.includes(text) && !(element.contains(all[at + 1]) && [...element.children].some((child) => child.textContent?.includes(text))));
+    queryAll(selector).filter(
+      (element, at, all) =>
+        element.textContent?.includes(text) &&
+        !(element.contains(all[at + 1]) && [...element.children].some((child) => child.textContent?.includes(text))),
+    );
   /** @param {number} ms */
   const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
   /** @param {any} target */
@@ -30,16 +35,19 @@ function scriptHelpers(lookUp) {
     }
   };
   /** @param {Element} element @param {string[]} types */
-  const announce = (element, ...types) => types.forEach((type) => element.dispatchEvent(new Event(type, { bubbles: true })));
+  const announce = (element, ...types) =>
+    types.forEach((type) => element.dispatchEvent(new Event(type, { bubbles: true })));
   return {
     ...{ get, queryAll, findAllByText, sleep, waitFor },
     fetch: fetch.bind(window),
     query: (/** @type {string} */ selector, /** @type {ParentNode} */ root) => queryAll(selector, root)[0] ?? null,
     findByText: (/** @type {string} */ text, selector = '*') => findAllByText(text, selector)[0] ?? null,
-    waitForText: (/** @type {string} */ text, selector = '*', ms = 5000) => waitFor(() => findAllByText(text, selector)[0], ms),
+    waitForText: (/** @type {string} */ text, selector = '*', ms = 5000) =>
+      waitFor(() => findAllByText(text, selector)[0], ms),
     isVisible: (/** @type {any} */ target) => !!get(target)?.checkVisibility({ visibilityProperty: true }),
     scrollIntoView: (/** @type {any} */ target) => need(target).scrollIntoView({ block: 'center' }),
-    extract: (/** @type {any} */ target, property = 'innerText') => need(target)[property === 'text' ? 'innerText' : property] ?? need(target).getAttribute(property),
+    extract: (/** @type {any} */ target, property = 'innerText') =>
+      need(target)[property === 'text' ? 'innerText' : property] ?? need(target).getAttribute(property),
     run: (/** @type {() => unknown} */ work) => work(),
     /** @param {any} target @param {{ waitFor?: any, double?: boolean }} options */
     async click(target, options = {}) {
@@ -51,14 +59,16 @@ function scriptHelpers(lookUp) {
     fill(target, text, clear = true) {
       const field = need(target);
       // The prototype's setter, since frameworks watch the field's own.
-      if ('value' in field) Reflect.set(Object.getPrototypeOf(field), 'value', clear ? text : field.value + text, field);
+      if ('value' in field)
+        Reflect.set(Object.getPrototypeOf(field), 'value', clear ? text : field.value + text, field);
       else field.textContent = clear ? text : field.textContent + text;
       announce(field, 'input', 'change');
     },
     check: (/** @type {any} */ target, on = true) => void (need(target).checked !== on && need(target).click()),
     /** @param {string} key @param {any} target */
     press(key, target = document.activeElement) {
-      for (const type of ['keydown', 'keyup']) need(target).dispatchEvent(new KeyboardEvent(type, { key, bubbles: true }));
+      for (const type of ['keydown', 'keyup'])
+        need(target).dispatchEvent(new KeyboardEvent(type, { key, bubbles: true }));
     },
   };
 }
@@ -68,7 +78,8 @@ function resultText(result) {
   if (typeof result === 'string' || result === undefined) return String(result);
   /** @param {any} value @param {unknown[]} around @returns {string} */
   const write = (value, around) => {
-    if (typeof value === 'bigint' || typeof value === 'function' || typeof value === 'symbol') return JSON.stringify(String(value));
+    if (typeof value === 'bigint' || typeof value === 'function' || typeof value === 'symbol')
+      return JSON.stringify(String(value));
     if (value === null || typeof value !== 'object') return JSON.stringify(value) ?? 'null';
     if (around.includes(value) || around.length > 40) return '"[circular]"';
     if (value instanceof Element) return JSON.stringify(value.outerHTML.slice(0, 2000));

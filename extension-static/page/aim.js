@@ -2,8 +2,18 @@
 
 /** @typedef {{ id: number, text?: string | null }} Target an element, or the text in it that starts so */
 
-const GEOMETRY = /^(transform|translate|scale|rotate|offset|top|left|right|bottom|inset|margin|padding|width|height|max|min|flex|grid)/;
-const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu'];
+const GEOMETRY =
+  /^(transform|translate|scale|rotate|offset|top|left|right|bottom|inset|margin|padding|width|height|max|min|flex|grid)/;
+const PRESS_EVENTS = [
+  'pointerdown',
+  'mousedown',
+  'pointerup',
+  'mouseup',
+  'click',
+  'auxclick',
+  'dblclick',
+  'contextmenu',
+];
 
 /** @param {Element} area @returns {Edges | null} */
 function areaBox(area) {
@@ -11,16 +21,28 @@ function areaBox(area) {
   const image = document.querySelector(`img[usemap="#${CSS.escape(name)}"]`)?.getBoundingClientRect();
   const numbers = (area.getAttribute('coords') ?? '').split(/[\s,]+/).map(Number);
   if (!image || numbers.length < 3) return image ?? null;
-  const corners = numbers.length === 3 ? [-1, 1].flatMap((side) => [numbers[0] + side * numbers[2], numbers[1] + side * numbers[2]]) : numbers;
+  const corners =
+    numbers.length === 3
+      ? [-1, 1].flatMap((side) => [numbers[0] + side * numbers[2], numbers[1] + side * numbers[2]])
+      : numbers;
   const [xs, ys] = [0, 1].map((axis) => corners.filter((_, at) => at % 2 === axis));
-  return { left: image.left + Math.min(...xs), top: image.top + Math.min(...ys), right: image.left + Math.max(...xs), bottom: image.top + Math.max(...ys) };
+  return {
+    left: image.left + Math.min(...xs),
+    top: image.top + Math.min(...ys),
+    right: image.left + Math.max(...xs),
+    bottom: image.top + Math.max(...ys),
+  };
 }
 
 /** @param {Target} target @returns {Edges[]} */
 function boxesOf({ id, text }) {
   const element = elementOf(id);
-  const piece = text && drawnChildren(element).find((child) => child instanceof Text && child.data.trimStart().startsWith(text));
-  const own = tagOf(element) === 'area' ? [areaBox(element) ?? []].flat() : [...(piece ? rangeOf(piece) : element).getClientRects()];
+  const piece =
+    text && drawnChildren(element).find((child) => child instanceof Text && child.data.trimStart().startsWith(text));
+  const own =
+    tagOf(element) === 'area'
+      ? [areaBox(element) ?? []].flat()
+      : [...(piece ? rangeOf(piece) : element).getClientRects()];
   const sized = (/** @type {Edges[]} */ boxes) => boxes.filter((box) => meets(box, box, 0.5)).slice(0, 12);
   // An element without a box of its own may wrap floated or placed children.
   return sized(own).length ? sized(own) : sized([...rangeOf(element).getClientRects()]);
@@ -29,9 +51,17 @@ function boxesOf({ id, text }) {
 /** @param {Animation} animation @param {RegExp} properties */
 function msLeftAnimating(animation, properties) {
   const { effect } = animation;
-  if (animation.playState !== 'running' || !(effect instanceof KeyframeEffect) || animation.timeline !== document.timeline) return 0;
+  if (
+    animation.playState !== 'running' ||
+    !(effect instanceof KeyframeEffect) ||
+    animation.timeline !== document.timeline
+  )
+    return 0;
   const left = (Number(effect.getComputedTiming().endTime) - Number(animation.currentTime)) / animation.playbackRate;
-  const names = effect.getKeyframes().flatMap(Object.keys).filter((name) => name !== 'offset');
+  const names = effect
+    .getKeyframes()
+    .flatMap(Object.keys)
+    .filter((name) => name !== 'offset');
   return Number.isFinite(left) && left > 0 && names.some((name) => properties.test(name)) ? left : 0;
 }
 
@@ -41,7 +71,11 @@ async function locate(target) {
   const element = elementOf(target.id);
   if (target.align) {
     const around = lineage(element).find((each) => each.getClientRects().length) ?? element;
-    around.scrollIntoView({ block: target.align, inline: target.align === 'center' ? 'center' : 'nearest', behavior: 'instant' });
+    around.scrollIntoView({
+      block: target.align,
+      inline: target.align === 'center' ? 'center' : 'nearest',
+      behavior: 'instant',
+    });
   }
   const animations = lineage(element).flatMap((each) => each.getAnimations());
   return {
@@ -77,24 +111,44 @@ function framePlacement({ id }) {
 function reaches(target, hit) {
   if (!hit) return false;
   const chain = lineage(hit);
-  const labels = target instanceof HTMLElement && 'labels' in target ? [.../** @type {NodeListOf<Element> | null} */ (target.labels) ?? []] : [];
+  const labels = labelsOf(target) ?? [];
   const at = chain.findIndex((each) => each === target || labels.includes(each));
   const control = target instanceof HTMLLabelElement ? target.control : target;
   if (hit === control) return true;
   if (at >= 0) {
     // A button inside a row is another thing to press; one inside a component's shadow root is the component.
-    const inner = chain.slice(0, at).find((each) => each.matches(CONTROLS));
-    const isWrapper = target.matches(CONTROLS) && target.querySelectorAll(CONTROLS).length === 1 && inner?.textContent?.trim() === target.textContent?.trim();
-    return !inner || isWrapper || inner.getRootNode() !== chain[at].getRootNode() || inner.matches('[type=checkbox],[type=radio]') && target.matches(CONTROLS);
+    const inner = chain.slice(0, at).find((each) => isMatch(each, CONTROLS));
+    const isWrapper =
+      isMatch(target, CONTROLS) &&
+      target.querySelectorAll(CONTROLS).length === 1 &&
+      inner?.textContent?.trim() === target.textContent?.trim();
+    return (
+      !inner ||
+      isWrapper ||
+      inner.getRootNode() !== chain[at].getRootNode() ||
+      (inner.matches('[type=checkbox],[type=radio]') && isMatch(target, CONTROLS))
+    );
   }
   const around = lineage(target);
   // Slotted text belongs to its host for hit-testing, though it is drawn inside the target.
-  if (around.includes(hit) && shadowOf(hit) && target.querySelector('slot') && getComputedStyle(target).pointerEvents !== 'none') return true;
-  if (!target.matches(CONTROLS)) return around.slice(0, 4).includes(hit) && hit !== document.body;
+  if (
+    around.includes(hit) &&
+    shadowOf(hit) &&
+    target.querySelector('slot') &&
+    getComputedStyle(target).pointerEvents !== 'none'
+  )
+    return true;
+  if (!isMatch(target, CONTROLS)) return around.slice(0, 4).includes(hit) && hit !== document.body;
   // A field may lie under its own dressing: a drawn tick, a floating placeholder.
-  const [cover, room] = [hit.getBoundingClientRect(), widened(target.getBoundingClientRect(), 16)];
-  const fits = cover.left >= room.left && cover.top >= room.top && cover.right <= room.right && cover.bottom <= room.bottom;
-  return fits && target.matches('input,textarea,select,[contenteditable]') && !hit.closest(CONTROLS) && around.slice(1, 4).some((each) => chain.includes(each));
+  const [cover, room] = [hit.getBoundingClientRect(), widened(boxOf(target), 16)];
+  const fits =
+    cover.left >= room.left && cover.top >= room.top && cover.right <= room.right && cover.bottom <= room.bottom;
+  return (
+    fits &&
+    isMatch(target, 'input,textarea,select,[contenteditable]') &&
+    !hit.closest(CONTROLS) &&
+    around.slice(1, 4).some((each) => chain.includes(each))
+  );
 }
 
 /** The first of the points at which a press reaches the element, or else what is in the way. @param {{ id: number, points: number[][] }} request */
@@ -116,7 +170,15 @@ function hitTest({ id, points }) {
 /** @param {{ x: number, y: number }} point */
 function elementIdAt({ x, y }) {
   const element = elementAt(x, y);
-  return element && { id: idOf(element), isFrame: ['iframe', 'frame'].includes(tagOf(element)), isControl: lineage(element).some((each) => each.matches(`${CONTROLS},canvas,label`)) || getComputedStyle(element).cursor === 'pointer' };
+  return (
+    element && {
+      id: idOf(element),
+      isFrame: ['iframe', 'frame'].includes(tagOf(element)),
+      isControl:
+        lineage(element).some((each) => isMatch(each, `${CONTROLS},canvas,label`)) ||
+        getComputedStyle(element).cursor === 'pointer',
+    }
+  );
 }
 
 /** @type {{ stop: AbortController, verdict: 'hit' | 'missed' | null } | null} */

@@ -42,7 +42,7 @@ function attributesOf(element) {
   const told = {};
   for (const name of Element.prototype.getAttributeNames.call(element)) {
     if (TOLD_ATTRIBUTES.has(name) || name.startsWith('aria-')) {
-      told[name] = masked((element.getAttribute(name) ?? '').slice(0, LONGEST_ATTRIBUTE));
+      told[name] = masked((attributeOf(element, name) ?? '').slice(0, LONGEST_ATTRIBUTE));
     }
   }
   return told;
@@ -52,10 +52,12 @@ function attributesOf(element) {
 function hintsOf(element) {
   const icon = element.querySelector('use,img,svg,i,span');
   const parts = [element, icon, icon?.querySelector('use')].flatMap((part) =>
-    ['data-testid', 'data-icon', 'id', 'class', 'src', ...(part === element ? [] : ['href', 'xlink:href'])].map((name) => {
-      const value = part?.getAttribute(name) ?? '';
-      return value.startsWith('data:') ? '' : value.split('?')[0].split('/').at(-1);
-    }),
+    ['data-testid', 'data-icon', 'id', 'class', 'src', ...(part === element ? [] : ['href', 'xlink:href'])].map(
+      (name) => {
+        const value = part?.getAttribute(name) ?? '';
+        return value.startsWith('data:') ? '' : value.split('?')[0].split('/').at(-1);
+      },
+    ),
   );
   return parts.filter(Boolean).join(' ').slice(0, 200);
 }
@@ -77,8 +79,8 @@ function generatedText(element, part) {
 
 /** Adds a form control's value to `told`, and returns its state. @param {Element} element @param {Attributes} told */
 function fieldState(element, told) {
-  let flags = element.matches(':disabled') ? FLAG.disabled : 0;
-  if (element.matches(':user-invalid')) {
+  let flags = isMatch(element, ':disabled') ? FLAG.disabled : 0;
+  if (isMatch(element, ':user-invalid')) {
     flags |= FLAG.invalid;
     told[':problem'] = masked(/** @type {HTMLInputElement} */ (element).validationMessage);
   }
@@ -103,7 +105,10 @@ function fieldState(element, told) {
 
 /** An editor's text, a line for each paragraph. @param {HTMLElement} editor */
 function editorText(editor) {
-  return editor.innerText.replace(/[\u200b\ufeff]/g, '').replace(/\u00a0/g, ' ').replace(/\n+$/, '');
+  return editor.innerText
+    .replace(/[\u200b\ufeff]/g, '')
+    .replace(/\u00a0/g, ' ')
+    .replace(/\n+$/, '');
 }
 
 const TALLEST_ROW_PX = 600;
@@ -112,14 +117,27 @@ const ROW_ROLES = new Set(['row', 'listitem', 'article', 'treeitem', 'dialog', '
 /** @param {Element} element @param {Element | null} other */
 function isAlike(element, other) {
   if (!other || tagOf(other) !== tagOf(element)) return false;
-  const [mine, theirs] = [element, other].map((each) => each.getAttribute('class')?.trim().split(' ', 1)[0] ?? '');
-  return mine === theirs && (mine !== '' || element.firstElementChild?.localName === other.firstElementChild?.localName);
+  const [mine, theirs] = [element, other].map((each) => attributeOf(each, 'class')?.trim().split(' ', 1)[0] ?? '');
+  return (
+    mine === theirs && (mine !== '' || element.firstElementChild?.localName === other.firstElementChild?.localName)
+  );
 }
 
-/** One of several like things, whose words tell its controls from those of the others. @param {Element} element @param {number} height */
+/** A box that opens with a title is a card, even if it stands alone. @param {Element} element */
+function isTitled(element) {
+  const first = ['div', 'section', 'form', 'aside'].includes(tagOf(element)) && childElementsOf(element)[0];
+  return !!first && /^(h[1-6]|strong|b|header)$/.test(tagOf(first));
+}
+
+/** Whether its words tell its controls from those of another such thing. @param {Element} element @param {number} height */
 function isRow(element, height) {
+  return isRepeated(element, height) || (height <= TALLEST_ROW_PX && isTitled(element));
+}
+
+/** One of several like things. @param {Element} element @param {number} height */
+function isRepeated(element, height) {
   const tag = tagOf(element);
   if (height > TALLEST_ROW_PX || tag === 'td' || tag === 'th') return false;
-  if (['li', 'tr', 'article', 'dialog'].includes(tag) || ROW_ROLES.has(element.getAttribute('role') ?? '')) return true;
+  if (['li', 'tr', 'article', 'dialog'].includes(tag) || ROW_ROLES.has(attributeOf(element, 'role') ?? '')) return true;
   return isAlike(element, element.nextElementSibling) || isAlike(element, element.previousElementSibling);
 }

@@ -51,8 +51,12 @@ function scrollArea(scroller, box) {
   const [left, top] = [box.left - scroller.scrollLeft, box.top - scroller.scrollTop];
   const style = getComputedStyle(scroller === document.documentElement ? (document.body ?? scroller) : scroller);
   // Right-to-left text and reversed columns scroll the other way.
-  const startsRight = style.direction === 'rtl' || style.flexDirection === 'row-reverse' || style.writingMode.endsWith('rl');
-  const [width, height] = [Math.max(scroller.scrollWidth, box.right - box.left), Math.max(scroller.scrollHeight, box.bottom - box.top)];
+  const startsRight =
+    style.direction === 'rtl' || style.flexDirection === 'row-reverse' || style.writingMode.endsWith('rl');
+  const [width, height] = [
+    Math.max(scroller.scrollWidth, box.right - box.left),
+    Math.max(scroller.scrollHeight, box.bottom - box.top),
+  ];
   return {
     left: startsRight ? left - width : left,
     top: style.flexDirection === 'column-reverse' ? top - height : top,
@@ -99,7 +103,9 @@ class Walk {
     const view = viewportEdges();
     const scroller = document.scrollingElement ?? document.documentElement;
     const clip = scrollArea(scroller, view);
-    const hidesSides = [document.documentElement, document.body].some((part) => part && /hidden|clip/.test(getComputedStyle(part).overflowX));
+    const hidesSides = [document.documentElement, document.body].some(
+      (part) => part && /hidden|clip/.test(getComputedStyle(part).overflowX),
+    );
     if (hidesSides) Object.assign(clip, { left: 0, right: view.right });
     const range = this.request.margin === null ? null : widened(view, this.request.margin);
     return {
@@ -121,16 +127,33 @@ class Walk {
       // Each gets a budget of its own, so that a walk which was cut short still has its names.
       this.request = { ...this.request, mostNodes: Math.min(this.nodes.length + 500, read + 50_000) };
       [this.cut, this.deadline] = [false, Infinity];
-      const isHidden = !quote.checkVisibility({ visibilityProperty: true });
-      this.element(quote, { ...page, range: null, passage: false, naming: true, quoted: true, unseen: isHidden, layer: this.layerAround(quote) });
+      const isHidden = !isDrawn(quote, { visibilityProperty: true });
+      this.element(quote, {
+        ...page,
+        range: null,
+        passage: false,
+        naming: true,
+        quoted: true,
+        unseen: isHidden,
+        layer: this.layerAround(quote),
+      });
     }
-    return { nodes: this.nodes, read, cut, front: front.map(idOf), matches: [...this.matched].slice(0, 1000).map(idOf) };
+    return {
+      nodes: this.nodes,
+      read,
+      cut,
+      front: front.map(idOf),
+      matches: [...this.matched].slice(0, 1000).map(idOf),
+    };
   }
 
   /** @param {Element} element @returns {Layer | null} */
   layerAround(element) {
     const around = lineage(element).slice(1);
-    return around.reduceRight((/** @type {Layer | null} */ above, each) => ({ element: each, style: getComputedStyle(each), above }), null);
+    return around.reduceRight(
+      (/** @type {Layer | null} */ above, each) => ({ element: each, style: getComputedStyle(each), above }),
+      null,
+    );
   }
 
   /** @param {Element} element @param {DOMRect} box @param {Surroundings} outer */
@@ -146,19 +169,23 @@ class Walk {
     const tag = tagOf(element);
     const passage = outer.passage && !this.units?.has(element);
     if (UNREAD_TAGS.has(tag) || this.excluded.has(element) || (passage && !this.passages.has(element))) return false;
-    if (this.nodes.length >= this.request.mostNodes || (this.nodes.length % 256 === 0 && performance.now() > this.deadline)) this.cut = true;
+    if (
+      this.nodes.length >= this.request.mostNodes ||
+      (this.nodes.length % 256 === 0 && performance.now() > this.deadline)
+    )
+      this.cut = true;
     if (this.cut || outer.depth > DEEPEST_NESTING) return false;
     if (element === this.start) this.start = null;
 
-    const box = Element.prototype.getBoundingClientRect.call(element);
-    if (this.isOutOfRange(element, box, outer) && outer.depth > 1) return void this.skipped.push(element), false;
+    const box = boxOf(element);
+    if (this.isOutOfRange(element, box, outer) && outer.depth > 1) return (void this.skipped.push(element), false);
     const style = getComputedStyle(element);
     const { display, position, cursor } = style;
     const isTitle = tag === 'title' && element instanceof SVGElement;
-    const isDrawn = display === 'contents' || tag === 'area' || Element.prototype.checkVisibility.call(element);
+    const isLaidOut = display === 'contents' || tag === 'area' || isDrawn(element);
     const isInHiddenQuote = outer.quoted && outer.unseen;
-    if (!isDrawn && !isTitle && !isInHiddenQuote) return false;
-    if (element.hasAttribute('inert') && !outer.quoted) return false;
+    if (!isLaidOut && !isTitle && !isInHiddenQuote) return false;
+    if (hasAttribute(element, 'inert') && !outer.quoted) return false;
 
     const isFixed = position === 'fixed' && !(/** @type {HTMLElement} */ (element).offsetParent);
     const isPlaced = position === 'fixed' || position === 'absolute';
@@ -166,13 +193,22 @@ class Walk {
     const view = isFixed ? clip : outer.view;
     const hasSize = box.width > 0 && box.height > 0;
     const isClipped = hasSize && !meets(box, clip, Math.min(1, box.width / 2, box.height / 2));
-    if (isClipped && !outer.naming && outer.depth > 1 && box.top + element.scrollHeight <= box.bottom + 1) return void this.skipped.push(element), false;
+    if (isClipped && !outer.naming && outer.depth > 1 && box.top + element.scrollHeight <= box.bottom + 1)
+      return (void this.skipped.push(element), false);
 
     const isInline = display === 'inline' || display === 'contents' || display.startsWith('ruby');
-    const isHidden = !isDrawn || style.visibility !== 'visible';
+    const isHidden = !isLaidOut || style.visibility !== 'visible';
     const told = attributesOf(element);
     /** @type {Surroundings} */
-    const inner = { ...outer, at: this.nodes.length, layer: { element, style, above: outer.layer }, clip, view, cursor, passage };
+    const inner = {
+      ...outer,
+      at: this.nodes.length,
+      layer: { element, style, above: outer.layer },
+      clip,
+      view,
+      cursor,
+      passage,
+    };
     inner.depth++;
     inner.unseen ||= isTitle || isCutAway(style, isPlaced);
     inner.glass ||= isFadedOut(element, style);
@@ -188,19 +224,26 @@ class Walk {
     if (meets(box, view)) flags |= FLAG.onScreen;
     if (element === this.focused) flags |= FLAG.focused;
     if (this.matched.has(element)) flags |= FLAG.matched;
-    if (cursor !== outer.cursor && (cursor === 'pointer' || cursor === 'grab' || cursor === 'move')) flags |= FLAG.pointer;
+    if (cursor !== outer.cursor && (cursor === 'pointer' || cursor === 'grab' || cursor === 'move'))
+      flags |= FLAG.pointer;
     if (!isInline && isRow(element, box.height)) flags |= FLAG.row;
+    if (flags & FLAG.row && !isRepeated(element, box.height)) told[':titled'] = '';
     if (inner.naming || flags & FLAG.row) inner.range = null;
-    if (!isInline && outer.depth > (this.isBodyScrolling(element) ? 0 : 1)) flags |= this.enterBox(element, style, box, inner, told);
+    if (!isInline && outer.depth > (this.isBodyScrolling(element) ? 0 : 1))
+      flags |= this.enterBox(element, style, box, inner, told);
     if (position !== 'static') inner.placedClip = inner.clip;
-    if (isPlaced && flags & FLAG.onScreen && !(flags & (FLAG.unseen | FLAG.glass)) && !outer.quoted) this.placed.push(element);
+    if (isPlaced && flags & FLAG.onScreen && !(flags & (FLAG.unseen | FLAG.glass)) && !outer.quoted)
+      this.placed.push(element);
     if (!passage) flags |= this.describe(element, tag, box, flags, outer, inner, told);
 
     const sides = [Math.round(box.left), Math.round(box.top), Math.round(box.width), Math.round(box.height)];
     this.nodes.push([outer.at, tag, idOf(element), flags, sides, told]);
     if (!outer.quoted) this.visited.add(element);
     if (tag === 'img' && told.usemap) this.areasOf(element, inner);
-    const isEmptied = CHILDLESS_TAGS.has(tag) || (flags & FLAG.editable && !outer.quoted) || (!isInline && style.contentVisibility === 'hidden');
+    const isEmptied =
+      CHILDLESS_TAGS.has(tag) ||
+      (flags & FLAG.editable && !outer.quoted) ||
+      (!isInline && style.contentVisibility === 'hidden');
     if (!isEmptied) this.children(element, tag, box, flags, inner);
     return isInline || display.startsWith('inline');
   }
@@ -233,7 +276,8 @@ class Walk {
     if (scrollsAcross) Object.assign(inner.clip, { left: area.left, right: area.right });
     const { margin } = this.request;
     if (margin !== null && !inner.quoted) inner.range = widened(overlap(box, widened(viewportEdges(), margin)), margin);
-    if (scrollsDown) told[':scroll'] = `${Math.abs(Math.round(element.scrollTop))} ${element.scrollHeight - element.clientHeight}`;
+    if (scrollsDown)
+      told[':scroll'] = `${Math.abs(Math.round(element.scrollTop))} ${element.scrollHeight - element.clientHeight}`;
     return FLAG.scrolls;
   }
 
@@ -258,7 +302,7 @@ class Walk {
     if ('aria-labelledby' in told) quote(':labelledby', element.ariaLabelledByElements);
     if (element instanceof HTMLLabelElement && element.control) quote(':control', [element.control]);
     if (tag === 'details' || tag === 'summary') told[':open'] = String(!!element.closest('details')?.open);
-    if (element.hasAttribute('contenteditable') && element instanceof HTMLElement && element.isContentEditable) {
+    if (hasAttribute(element, 'contenteditable') && element instanceof HTMLElement && element.isContentEditable) {
       flags |= FLAG.editable;
       told[':value'] = masked(editorText(element)).slice(0, LONGEST_VALUE);
     }
@@ -269,15 +313,23 @@ class Walk {
     }
     const isSmall = box.width * box.height > 0 && box.height < 400 && box.width * box.height < 250_000;
     const mayListen = !outer.naming && !told.href && !told.role && (LISTENER_TAGS.has(tag) || tag.includes('-'));
-    if (mayListen && (isSmall || tag === 'canvas') && !(known & (FLAG.pointer | FLAG.unseen)) && this.listenerChecks > 0) {
+    if (
+      mayListen &&
+      (isSmall || tag === 'canvas') &&
+      !(known & (FLAG.pointer | FLAG.unseen)) &&
+      this.listenerChecks > 0
+    ) {
       this.listenerChecks--;
       if (hasPressListener(element)) flags |= FLAG.listens;
     }
     const mayBeNameless = isField || (inner.naming && !outer.naming) || (known | flags) & (FLAG.pointer | FLAG.listens);
-    if (mayBeNameless && !told['aria-label'] && !told[':labels'] && !/[\p{L}\p{N}]/u.test(element.textContent ?? '')) told[':hints'] = hintsOf(element);
-    if (tag === 'img' || tag === 'code') told[':source'] = element instanceof HTMLImageElement ? element.currentSrc.slice(0, 500) : element.className;
+    if (mayBeNameless && !told['aria-label'] && !told[':labels'] && !/[\p{L}\p{N}]/u.test(element.textContent ?? ''))
+      told[':hints'] = hintsOf(element);
+    if (tag === 'img' || tag === 'code')
+      told[':source'] = element instanceof HTMLImageElement ? element.currentSrc.slice(0, 500) : element.className;
     if (tag === 'div' || tag === 'aside' || tag === 'section') {
-      if (this.request.margin === null && !this.request.listeners) told[':hints'] ??= `${element.id} ${element.className}`.slice(0, 120);
+      if (this.request.margin === null && !this.request.listeners)
+        told[':hints'] ??= `${element.id} ${element.className}`.slice(0, 120);
     }
     return flags;
   }
@@ -299,10 +351,18 @@ class Walk {
     const many = inner.range && !shadow && childrenNear(element, inner.range);
     if (many) this.skipped.push(...many.rest);
     let children = many ? many.near : drawnChildren(element, shadow);
-    if (tag === 'details' && !element.hasAttribute('open')) children = children.filter((child) => child.nodeName === 'SUMMARY');
+    if (tag === 'details' && !hasAttribute(element, 'open'))
+      children = children.filter((child) => child.nodeName === 'SUMMARY');
     // A paragraph is read whole, so that its line is the same wherever the range ends.
     const isTall = box.height > TALLEST_UNIT_PX;
-    if (inner.range && !isTall && !(flags & FLAG.scrolls) && inner.depth > 2 && children.some((child) => child instanceof Text && /\S/.test(child.data))) inner.range = null;
+    if (
+      inner.range &&
+      !isTall &&
+      !(flags & FLAG.scrolls) &&
+      inner.depth > 2 &&
+      children.some((child) => child instanceof Text && /\S/.test(child.data))
+    )
+      inner.range = null;
     let afterInline = !(flags & FLAG.block);
     let textFlags = -1;
     for (const child of children) {
@@ -328,7 +388,12 @@ class Walk {
     const { style } = layer;
     let own = flags & (FLAG.hidden | FLAG.unseen | FLAG.onScreen);
     // Where the element's box does not vouch for its text, the text is measured.
-    if (box.width < 4 || box.height < 4 || !meets(box, inner.clip, 1) || (flags & FLAG.block && style.textIndent !== '0px')) {
+    if (
+      box.width < 4 ||
+      box.height < 4 ||
+      !meets(box, inner.clip, 1) ||
+      (flags & FLAG.block && style.textIndent !== '0px')
+    ) {
       const place = rangeOf(text).getBoundingClientRect();
       if (!meets(place, inner.clip, 1) || place.height < 3) own |= FLAG.unseen;
       if (meets(place, inner.view)) own |= FLAG.onScreen;
@@ -351,7 +416,8 @@ function labelsOf(field) {
   if (!byField) {
     labelsByRoot.set(root, (byField = new Map()));
     const labels = root instanceof Document ? root.getElementsByTagName('label') : root.querySelectorAll('label');
-    for (const label of labels) if (label.control) byField.set(label.control, [...(byField.get(label.control) ?? []), label]);
+    for (const label of labels)
+      if (label.control) byField.set(label.control, [...(byField.get(label.control) ?? []), label]);
   }
   return byField.get(field);
 }

@@ -38,14 +38,18 @@ async function readField({ id, expected, keep }) {
     kind: field instanceof HTMLInputElement ? field.type : field.isContentEditable ? 'editor' : tagOf(field),
     value: secret && value ? MASK : value,
     secret,
-    holdsExpected: value === expected || (secret && /** @type {HTMLInputElement} */ (field).type !== 'password' && bare(value) === bare(expected ?? '')),
+    holdsExpected:
+      value === expected ||
+      (secret && /** @type {HTMLInputElement} */ (field).type !== 'password' && bare(value) === bare(expected ?? '')),
     checked: field instanceof HTMLInputElement && field.checked,
     readOnly: isTextField(field) && field.readOnly,
     mostLetters: isTextField(field) && field.maxLength >= 0 ? field.maxLength : null,
     hasFocus: lineage(focused).includes(field),
     focusedId: focused && isTextField(focused) ? idOf(focused) : null,
     isMac: navigator.platform.startsWith('Mac'),
-    isSearch: field.matches('[type=search],[role=searchbox],[name=q],[enterkeyhint=search]') || !!field.closest('search,[role=search]'),
+    isSearch:
+      field.matches('[type=search],[role=searchbox],[name=q],[enterkeyhint=search]') ||
+      !!field.closest('search,[role=search]'),
   };
 }
 
@@ -53,12 +57,17 @@ async function readField({ id, expected, keep }) {
 async function focusField({ id, select }) {
   await firstFrames;
   const field = select ? fieldOf(id) : elementOf(id);
-  const focusable = lineage(field).find((each) => each instanceof HTMLElement && (each.tabIndex >= 0 || each.hasAttribute('tabindex') || each.hasAttribute('contenteditable')));
+  const focusable = lineage(field).find(
+    (each) =>
+      each instanceof HTMLElement &&
+      (each.tabIndex >= 0 || hasAttribute(each, 'tabindex') || hasAttribute(each, 'contenteditable')),
+  );
   /** @type {HTMLElement} */ (focusable ?? field).focus({ preventScroll: true });
   if (select && isTextField(field)) {
     field.select();
     if (select === 'end') getSelection()?.collapseToEnd();
-    if (select === 'end' && field.selectionStart !== null) field.setSelectionRange(field.value.length, field.value.length);
+    if (select === 'end' && field.selectionStart !== null)
+      field.setSelectionRange(field.value.length, field.value.length);
   } else if (select) {
     getSelection()?.selectAllChildren(field);
     if (select === 'end') getSelection()?.collapseToEnd();
@@ -78,8 +87,12 @@ function assignValue({ id, value }) {
   const [before, wanted] = [field.value, value ?? keptValues.get(id) ?? ''];
   field.focus({ preventScroll: true });
   field.value = wanted;
-  const isTaken = field.value.toLowerCase() === wanted.toLowerCase() || (field.type === 'range' && Number(field.value) === Number(wanted));
-  const limits = ['min', 'max', 'step'].flatMap((name) => (field.hasAttribute(name) ? `${name} ${field.getAttribute(name)}` : []));
+  const isTaken =
+    field.value.toLowerCase() === wanted.toLowerCase() ||
+    (field.type === 'range' && Number(field.value) === Number(wanted));
+  const limits = ['min', 'max', 'step'].flatMap((name) =>
+    field.hasAttribute(name) ? `${name} ${field.getAttribute(name)}` : [],
+  );
   if (isTaken) announceChange(field);
   else field.value = before;
   return { isTaken, limits: limits.join(', ') };
@@ -99,13 +112,14 @@ function optionsOf({ id }) {
     }));
   }
   const root = /** @type {Document} */ (element.getRootNode());
-  const named = `${element.getAttribute('aria-controls')} ${element.getAttribute('aria-owns')}`.split(' ');
+  const named = `${attributeOf(element, 'aria-controls')} ${attributeOf(element, 'aria-owns')}`.split(' ');
   /** @type {Element[]} */
   const lists = [element, ...named.flatMap((name) => root.getElementById(name) ?? [])];
-  const below = (/** @type {Element} */ part) => /** @type {Element[]} */ (drawnChildren(part).filter((child) => child instanceof Element));
+  const below = (/** @type {Element} */ part) =>
+    /** @type {Element[]} */ (drawnChildren(part).filter((child) => child instanceof Element));
   const options = [];
   for (const part of lists) {
-    if (part.matches('[role=option],[role^=menuitem]')) options.push(part);
+    if (isMatch(part, '[role=option],[role^=menuitem]')) options.push(part);
     else if (lists.length < 20_000) lists.push(...below(part));
   }
   return options.map((option) => ({
@@ -127,18 +141,23 @@ function chooseOptions({ id, positions }) {
 /** The button that Enter would press in this field's form. @param {{ id: number }} request */
 function submitButtonOf({ id }) {
   const form = /** @type {HTMLInputElement} */ (fieldOf(id)).form;
-  const all = form ? [.../** @type {ParentNode} */ (/** @type {unknown} */ (form.getRootNode())).querySelectorAll('button,input')] : [];
+  const all = form
+    ? [.../** @type {ParentNode} */ (/** @type {unknown} */ (form.getRootNode())).querySelectorAll('button,input')]
+    : [];
   const fields = /** @type {HTMLInputElement[]} */ (all);
-  const button = fields.find((each) => each.form === form && ['submit', 'image'].includes(each.type) && each.checkVisibility());
+  const button = fields.find((each) => each.form === form && ['submit', 'image'].includes(each.type) && isDrawn(each));
   return button ? idOf(button) : null;
 }
 
 /** @param {{ id: number, property: 'text' | 'value' | 'attribute', attribute?: string | null }} request */
 async function extract({ id, property, attribute }) {
   const element = elementOf(id);
-  if (isTextField(element) && (property !== 'attribute' || attribute?.toLowerCase() === 'value')) return shownValue(element);
-  if (property === 'attribute') return element.hasAttribute(attribute ?? '') ? masked(element.getAttribute(attribute ?? '') ?? '') : null;
-  if (element instanceof HTMLSelectElement && property === 'text') return masked(element.selectedOptions[0]?.label ?? '');
+  if (isTextField(element) && (property !== 'attribute' || attribute?.toLowerCase() === 'value'))
+    return shownValue(element);
+  if (property === 'attribute')
+    return hasAttribute(element, attribute ?? '') ? masked(attributeOf(element, attribute ?? '') ?? '') : null;
+  if (element instanceof HTMLSelectElement && property === 'text')
+    return masked(element.selectedOptions[0]?.label ?? '');
   return property === 'value' || element.isContentEditable ? (await readField({ id })).value : null;
 }
 
@@ -147,9 +166,18 @@ function elementState({ id }) {
   const element = elementOf(id);
   const field = fieldOf(id);
   return {
-    visible: boxesOf({ id }).length > 0 && element.checkVisibility({ opacityProperty: true, visibilityProperty: true }),
+    visible: boxesOf({ id }).length > 0 && isDrawn(element, { opacityProperty: true, visibilityProperty: true }),
     disabled: field.matches(':disabled') || lineage(element).some((each) => each.ariaDisabled === 'true'),
     checked: field.matches(':checked') || element.ariaChecked === 'true' || element.ariaPressed === 'true',
     invalid: field.matches(':invalid') || field.ariaInvalid === 'true',
   };
+}
+
+/** A paste that leaves the person's clipboard alone. @param {{ text: string }} request */
+function pasteText({ text }) {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData('text/plain', text);
+  focusedElement()?.dispatchEvent(
+    new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true, composed: true }),
+  );
 }

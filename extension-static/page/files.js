@@ -18,7 +18,7 @@ function transferOf(files) {
 function fileInputs({ id }) {
   const element = id === null ? null : elementOf(id);
   const own = element?.closest('label')?.control ?? element;
-  const inputs = own ? [own].filter((each) => each.matches('input[type=file]')) : select('input[type=file]');
+  const inputs = own ? [own].filter((each) => isMatch(each, 'input[type=file]')) : select('input[type=file]');
   return inputs.map(idOf);
 }
 
@@ -48,8 +48,11 @@ function offerFiles({ id, files, paste }) {
   const element = elementOf(id);
   const options = { bubbles: true, cancelable: true, composed: true };
   const data = transferOf(files);
-  if (paste) return !(focusedElement() ?? element).dispatchEvent(new ClipboardEvent('paste', { ...options, clipboardData: data }));
-  const box = element.getBoundingClientRect();
+  if (paste)
+    return !(focusedElement() ?? element).dispatchEvent(
+      new ClipboardEvent('paste', { ...options, clipboardData: data }),
+    );
+  const box = boxOf(element);
   const drag = { ...options, dataTransfer: data, clientX: box.left + box.width / 2, clientY: box.top + box.height / 2 };
   const isTaken = (/** @type {string} */ type) => !element.dispatchEvent(new DragEvent(type, drag));
   isTaken('dragenter');
@@ -62,11 +65,23 @@ function offerFiles({ id, files, paste }) {
 /** @param {{ id: number }} request */
 function mediaFacts({ id }) {
   const element = elementOf(id);
-  const media = element.matches('img,video,canvas,svg') ? element : (element.querySelector('img,video,canvas,svg') ?? element);
-  const source = 'currentSrc' in media ? String(media.currentSrc) : (/url\("(.*?)"\)/.exec(getComputedStyle(media).backgroundImage)?.[1] ?? '');
+  const media = isMatch(element, 'img,video,canvas,svg')
+    ? element
+    : (element.querySelector('img,video,canvas,svg') ?? element);
+  const source =
+    'currentSrc' in media
+      ? String(media.currentSrc)
+      : (/url\("(.*?)"\)/.exec(getComputedStyle(media).backgroundImage)?.[1] ?? '');
   const facts = { kind: tagOf(media), source: source.slice(0, 500), alt: masked(media.getAttribute('alt') ?? '') };
   if (media instanceof HTMLImageElement) return { ...facts, width: media.naturalWidth, height: media.naturalHeight };
   if (media instanceof HTMLCanvasElement) return { ...facts, width: media.width, height: media.height };
   if (!(media instanceof HTMLVideoElement)) return facts;
-  return { ...facts, width: media.videoWidth, height: media.videoHeight, paused: media.paused, time: media.currentTime, duration: media.duration };
+  return {
+    ...facts,
+    width: media.videoWidth,
+    height: media.videoHeight,
+    paused: media.paused,
+    time: media.currentTime,
+    duration: media.duration,
+  };
 }

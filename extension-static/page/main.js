@@ -4,8 +4,8 @@
 const OPERATIONS = {
   ...{ collect, lineOwners, fates, viewFacts, mediaFacts, elementState, extract, drawMarks, clearMarks },
   ...{ locate, framePlacement, hitTest, elementIdAt, guardPress, releaseGuard, scrollerOf, scrollBox },
-  ...{ beginWatch, endWatch, probe, nextFrames, tasksDone, readiness, leave },
-  ...{ readField, focusField, assignValue, optionsOf, chooseOptions, submitButtonOf },
+  ...{ beginWatch, endWatch, noteListeners, probe, nextFrames, tasksDone, readiness, leave },
+  ...{ readField, focusField, assignValue, pasteText, optionsOf, chooseOptions, submitButtonOf },
   ...{ fileInputs, checkFileInput, setFiles, offerFiles },
   firstFrames: () => firstFrames,
   focusedId: () => (focusedElement() === document.body ? null : idOf(focusedElement() ?? document.documentElement)),
@@ -23,7 +23,12 @@ async function answer(operation, request) {
     // Rust takes only whole characters, and JSON text escapes exactly the halves.
     return JSON.stringify({ ok: value ?? null }).replace(/(?<!\\)((?:\\\\)*)\\ud[89a-f][\da-f]{2}/g, '$1\ufffd');
   } catch (error) {
-    return JSON.stringify({ error: { kind: error instanceof Refusal ? error.kind : 'browser', message: error instanceof Refusal ? error.message : String(error) } });
+    return JSON.stringify({
+      error: {
+        kind: error instanceof Refusal ? error.kind : 'browser',
+        message: error instanceof Refusal ? error.message : String(error),
+      },
+    });
   }
 }
 

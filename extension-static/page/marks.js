@@ -9,7 +9,12 @@ let marksHost = null;
 function drawBox(parent, [left, top, width, height], look) {
   const box = document.createElement('div');
   const size = width === undefined ? {} : { width: `${width}px`, height: `${height}px` };
-  Object.assign(box.style, { position: 'absolute', boxSizing: 'border-box', left: `${left}px`, top: `${top}px` }, size, look);
+  Object.assign(
+    box.style,
+    { position: 'absolute', boxSizing: 'border-box', left: `${left}px`, top: `${top}px` },
+    size,
+    look,
+  );
   parent.append(box);
   return box;
 }
@@ -32,7 +37,13 @@ function drawMarks({ marks, grid, forMs }) {
   const root = host.attachShadow({ mode: 'closed' });
   host.inert = true;
   host.popover = 'manual';
-  const reset = { all: 'initial', position: 'absolute', left: `${scrollX}px`, top: `${scrollY}px`, 'pointer-events': 'none' };
+  const reset = {
+    all: 'initial',
+    position: 'absolute',
+    left: `${scrollX}px`,
+    top: `${scrollY}px`,
+    'pointer-events': 'none',
+  };
   for (const [name, value] of Object.entries(reset)) host.style.setProperty(name, value, 'important');
   if (grid) {
     const [left, top, width, height] = grid.box;

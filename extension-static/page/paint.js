@@ -34,7 +34,9 @@ function colourOf(css) {
 
 /** @param {number[]} ink @param {number[]} ground */
 function blendsIn(ink, ground) {
-  return (Math.abs(ink[0] - ground[0]) + Math.abs(ink[1] - ground[1]) + Math.abs(ink[2] - ground[2])) * ink[3] < SAME_COLOUR;
+  return (
+    (Math.abs(ink[0] - ground[0]) + Math.abs(ink[1] - ground[1]) + Math.abs(ink[2] - ground[2])) * ink[3] < SAME_COLOUR
+  );
 }
 
 /**
@@ -53,7 +55,11 @@ function groundOf(layer) {
     const own = colourOf(layer.style.backgroundColor);
     if (layer.style.backgroundImage !== 'none') layer.ground = null;
     else if (own[3] > 0.98) layer.ground = own;
-    else layer.ground = groundOf(layer.above)?.map((below, at) => below + (own[at] - below) * own[3]).slice(0, 3) ?? null;
+    else
+      layer.ground =
+        groundOf(layer.above)
+          ?.map((below, at) => below + (own[at] - below) * own[3])
+          .slice(0, 3) ?? null;
   }
   return layer.ground;
 }
@@ -79,10 +85,11 @@ function hasOtherBackdrop(layer, ink) {
     const queue = at === layer ? [] : [...childElementsOf(at.element)].slice(0, MOST_BACKDROP_CANDIDATES);
     for (const other of queue) {
       if (seen.has(other)) continue;
-      const otherBox = other.getBoundingClientRect();
+      const otherBox = boxOf(other);
       const isBehind = meets(otherBox, box);
       if (isBehind && (PICTURES.has(tagOf(other)) || paintsApartFrom(getComputedStyle(other), ink))) return true;
-      if ((isBehind || !otherBox.height) && queue.length < MOST_BACKDROP_CANDIDATES) queue.push(...[...childElementsOf(other)].slice(0, 20));
+      if ((isBehind || !otherBox.height) && queue.length < MOST_BACKDROP_CANDIDATES)
+        queue.push(...[...childElementsOf(other)].slice(0, 20));
     }
     if (colourOf(at.style.backgroundColor)[3] > 0.98) break;
   }
@@ -113,7 +120,10 @@ function isCutAway(style, isPlaced) {
     if (right - left <= 1 || bottom - top <= 1) return true;
   }
   const shape = style.clipPath;
-  return shape !== 'none' && /^inset\((?:[5-9]\d%\)|.*\b100%)|^circle\(0(?:px|%)|^polygon\((?:0(?:px|%) 0(?:px|%)(?:, )?)+\)/.test(shape);
+  return (
+    shape !== 'none' &&
+    /^inset\((?:[5-9]\d%\)|.*\b100%)|^circle\(0(?:px|%)|^polygon\((?:0(?:px|%) 0(?:px|%)(?:, )?)+\)/.test(shape)
+  );
 }
 
 /** @param {Element} element @param {CSSStyleDeclaration} style */

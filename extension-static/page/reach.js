@@ -40,17 +40,20 @@ function childrenNear(parent, range) {
   const to = Math.min(count, firstWhere((box) => box.top > range.bottom) + 30);
   const end = children[to] ?? null;
   const near = [];
-  for (let node = from ? children[from] : firstChildOf(parent); node && node !== end; node = nextSiblingOf(node)) near.push(node);
+  for (let node = from ? children[from] : firstChildOf(parent); node && node !== end; node = nextSiblingOf(node))
+    near.push(node);
   const ends = Array.from({ length: 40 }, (_, step) => (step < 20 ? step : count - 40 + step));
   return { near, rest: ends.filter((at) => at < from || at >= to).map((at) => children[at]) };
 }
 
 /** @param {Element} element */
 function floatsInView(element) {
-  if (!meets(element.getBoundingClientRect(), viewportEdges())) return false;
+  if (!meets(boxOf(element), viewportEdges())) return false;
   const { position } = getComputedStyle(element);
-  const isFree = position === 'fixed' || (position === 'absolute' && /** @type {HTMLElement} */ (element).offsetParent === document.body);
-  return isFree && element.checkVisibility({ opacityProperty: true });
+  const isFree =
+    position === 'fixed' ||
+    (position === 'absolute' && /** @type {HTMLElement} */ (element).offsetParent === document.body);
+  return isFree && isDrawn(element, { opacityProperty: true });
 }
 
 /**
@@ -81,11 +84,12 @@ function unitAround(element) {
   let inBlock = false;
   for (const around of lineage(element)) {
     if (around === document.documentElement) break;
-    const { height } = around.getBoundingClientRect();
+    const { height } = boxOf(around);
     const { display } = getComputedStyle(around);
     if (height > TALLEST_UNIT_PX) break;
     const isBlock = display !== 'inline' && display !== 'contents' && display !== 'none';
-    if (!inBlock || around.matches(`${CONTROLS},label,h1,h2,h3,h4,h5,h6,tr`) || (isBlock && isRow(around, height))) unit = around;
+    if (!inBlock || isMatch(around, `${CONTROLS},label,h1,h2,h3,h4,h5,h6,tr`) || (isBlock && isRow(around, height)))
+      unit = around;
     inBlock ||= isBlock;
   }
   return unit;

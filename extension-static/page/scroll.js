@@ -5,7 +5,12 @@ function canScroll(element, across) {
   const room = across ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
   if (room <= 1) return false;
   const overflow = (/** @type {Element} */ each) => getComputedStyle(each)[across ? 'overflowX' : 'overflowY'];
-  if (element !== document.scrollingElement) return element !== document.documentElement && /auto|scroll/.test(overflow(element)) && !(element === document.body && overflow(document.documentElement) === 'visible');
+  if (element !== document.scrollingElement)
+    return (
+      element !== document.documentElement &&
+      /auto|scroll/.test(overflow(element)) &&
+      !(element === document.body && overflow(document.documentElement) === 'visible')
+    );
   return ![document.documentElement, document.body].some((part) => part && /hidden|clip/.test(overflow(part)));
 }
 

@@ -24,12 +24,15 @@ function selectWithText(root, selector) {
   const tail = selector.slice(found.index + found[0].length);
   const words = (found[1] ?? found[2] ?? found[3]).replace(/\\(.)/g, '$1').toLowerCase();
   const holding = [...root.querySelectorAll(/(^|[\s>+~])$/.test(head) ? `${head}*` : head)].filter((element) =>
-    masked(element.textContent ?? '').replace(/\s+/g, ' ').toLowerCase().includes(words),
+    masked(element.textContent ?? '')
+      .replace(/\s+/g, ' ')
+      .toLowerCase()
+      .includes(words),
   );
   // Whatever holds a match holds its words too; the innermost is the one meant.
   if (!tail.trim()) return holding.filter((element, at) => !element.contains(holding[at + 1] ?? null));
   return holding.flatMap((element) =>
-    /^[\s>]/.test(tail) ? selectWithText(element, `:scope ${tail}`) : element.matches(tail) ? [element] : [],
+    /^[\s>]/.test(tail) ? selectWithText(element, `:scope ${tail}`) : isMatch(element, tail) ? [element] : [],
   );
 }
 
@@ -65,11 +68,13 @@ function seekText(root, pattern, found) {
     let ownText = '';
     for (const child of childNodesOf(parent)) {
       if (child instanceof Text) ownText += child.data;
-      else if (child instanceof Element && !UNREAD_TAGS.has(tagOf(child)) && pattern.test(child.textContent ?? '')) queue.push(child);
+      else if (child instanceof Element && !UNREAD_TAGS.has(tagOf(child)) && pattern.test(child.textContent ?? ''))
+        queue.push(child);
     }
     const holder = parent instanceof ShadowRoot ? parent.host : parent;
-    const isMatch = pattern.test(ownText) || (queue.length === before && parent !== root && !parent.querySelector('script,style'));
-    if (isMatch && holder instanceof Element) found.push(holder);
+    const holdsIt =
+      pattern.test(ownText) || (queue.length === before && parent !== root && !parent.querySelector('script,style'));
+    if (holdsIt && holder instanceof Element) found.push(holder);
   }
 }
 
@@ -88,9 +93,11 @@ function seek(words) {
     found.push(...root.querySelectorAll(`a[href*="${CSS.escape(words)}" i]`));
     for (const element of root.querySelectorAll('[aria-label],[title],[alt],[aria-labelledby],input,textarea')) {
       const texts = [
-        ...NAMING_ATTRIBUTES.map((name) => element.getAttribute(name)),
+        ...NAMING_ATTRIBUTES.map((name) => attributeOf(element, name)),
         'value' in element ? String(element.value) : null,
-        ...(element.hasAttribute('aria-labelledby') ? (element.ariaLabelledByElements ?? []) : []).map((label) => label.textContent),
+        ...(hasAttribute(element, 'aria-labelledby') ? (element.ariaLabelledByElements ?? []) : []).map(
+          (label) => label.textContent,
+        ),
       ];
       if (texts.some((text) => text && pattern.test(text))) found.push(element);
     }

@@ -28,7 +28,9 @@ function endsInCodeWords(before) {
   const words = CODE_WORDS.exec(before.slice(-80));
   const gap = words && before.slice(-80).slice(words.index + words[0].length);
   // A booking's confirmation code is there to be read.
-  return gap !== null && !/^confirmation/i.test(words?.[0] ?? '') && gap.length <= CODE_WORDS_REACH && !/[.。\d]/.test(gap);
+  return (
+    gap !== null && !/^confirmation/i.test(words?.[0] ?? '') && gap.length <= CODE_WORDS_REACH && !/[.。\d]/.test(gap)
+  );
 }
 
 /** @param {string} text @param {Node} [node] where it stands, since the words before a code may be in another node */
@@ -42,7 +44,9 @@ function masked(text, node) {
     })
     .replace(CODE_LIKE, (found, at, whole) => {
       const alone = node && whole.trim() === found;
-      const before = alone ? (node.previousSibling ?? node.parentNode?.previousSibling)?.textContent : whole.slice(0, at);
+      const before = alone
+        ? (node.previousSibling ?? node.parentNode?.previousSibling)?.textContent
+        : whole.slice(0, at);
       return endsInCodeWords(before ?? '') ? MASK : found;
     });
 }
@@ -60,10 +64,13 @@ function codeBoxes(field) {
 /** @param {HTMLInputElement | HTMLTextAreaElement} field */
 function holdsSecret(field) {
   if (knownSecrets.has(field)) return true;
-  if (['checkbox', 'radio', 'button', 'submit', 'reset', 'image', 'range', 'file', 'search'].includes(field.type)) return false;
+  if (['checkbox', 'radio', 'button', 'submit', 'reset', 'image', 'range', 'file', 'search'].includes(field.type))
+    return false;
   const words = [
     ...['name', 'id', 'placeholder', 'aria-label'].map((name) => field.getAttribute(name) ?? ''),
-    ...[...(field.labels ?? []), ...(field.ariaLabelledByElements ?? [])].map((label) => label.textContent?.slice(0, 80)),
+    ...[...(field.labels ?? []), ...(field.ariaLabelledByElements ?? [])].map((label) =>
+      label.textContent?.slice(0, 80),
+    ),
   ]
     .join(' | ')
     .replace(/_|(?<=[a-z])(?=[A-Z])/g, ' ');

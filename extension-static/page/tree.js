@@ -24,6 +24,20 @@ const tagOf = unshadowed(Element.prototype, 'localName');
 /** @type {(element: Element) => HTMLCollection} */
 const childElementsOf = unshadowed(Element.prototype, 'children');
 
+/** The same for the methods that are called on any element. @param {Function} method @returns {any} */
+const unshadowedMethod = (method) => Function.prototype.call.bind(method);
+
+/** @type {(element: Element, name: string) => string | null} */
+const attributeOf = unshadowedMethod(Element.prototype.getAttribute);
+/** @type {(element: Element, name: string) => boolean} */
+const hasAttribute = unshadowedMethod(Element.prototype.hasAttribute);
+/** @type {(element: Element) => DOMRect} */
+const boxOf = unshadowedMethod(Element.prototype.getBoundingClientRect);
+/** @type {(element: Element, options?: CheckVisibilityOptions) => boolean} */
+const isDrawn = unshadowedMethod(Element.prototype.checkVisibility);
+/** @type {(element: Element, selector: string) => boolean} */
+const isMatch = unshadowedMethod(Element.prototype.matches);
+
 const SHADOW_HOSTS = new Set(
   'article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span'.split(' '),
 );
@@ -72,6 +86,11 @@ function lineage(element) {
   return chain;
 }
 
+/** @param {Element} outer @param {Element} inner */
+function encloses(outer, inner) {
+  return lineage(inner).includes(outer);
+}
+
 /** The document and every shadow root below it. @param {ParentNode & Node} top @returns {ParentNode[]} */
 function rootsBelow(top) {
   const roots = [top];
@@ -79,7 +98,7 @@ function rootsBelow(top) {
   if (own) roots.push(own);
   for (const root of roots) {
     const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
-    for (let node; (node = /** @type {Element | null} */ (walker.nextNode())); ) {
+    for (let node; (node = /** @type {Element | null} */ (walker.nextNode()));) {
       // Asking for a closed root is slow, and a built-in host with children of its own is rare.
       const shadow = !firstChildOf(node) || tagOf(node).includes('-') ? shadowOf(node) : node.shadowRoot;
       if (shadow instanceof ShadowRoot) roots.push(shadow);
@@ -91,7 +110,7 @@ function rootsBelow(top) {
 /** @returns {Element | null} */
 function focusedElement() {
   let element = document.activeElement;
-  for (let inner; element && (inner = shadowOf(element)?.activeElement); ) element = inner;
+  for (let inner; element && (inner = shadowOf(element)?.activeElement);) element = inner;
   return element;
 }
 

@@ -1,6 +1,7 @@
 // Watches what an action causes. Timers and requests are traced by the main-world script, which this asks.
 
-const APPEARANCE = /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|width|height|max|flex|grid|opacity|visibility|display|clip)/;
+const APPEARANCE =
+  /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|width|height|max|flex|grid|opacity|visibility|display|clip)/;
 const BUSY = '[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:not([value])';
 const BUSY_WORDS = /^\s*(\p{L}+ing\b.{0,30}(…|\.\.\.)|loading|please wait|正在.{1,10}|.{1,6}中(…|\.\.\.)?)\s*$/iu;
 const MOST_RECORDS = 2000;
@@ -18,9 +19,22 @@ function askMainWorld(question) {
   return answer;
 }
 
+/** Elements that were listening before the main-world script came. @type {WeakSet<Element>} */
+const olderListeners = new WeakSet();
+
+/** @param {{ ids: number[] }} request */
+function noteListeners({ ids }) {
+  for (const id of ids) olderListeners.add(looseElement({ id }));
+}
+
 /** @param {Element} element */
 function hasPressListener(element) {
-  return !element.dispatchEvent(new Event(`${channel}-listens`, { cancelable: true, composed: true }));
+  // From outside a closed root, every element in it looks like its host.
+  const isClosedIn = /** @type {ShadowRoot} */ (element.getRootNode()).mode === 'closed';
+  return (
+    olderListeners.has(element) ||
+    (!isClosedIn && !element.dispatchEvent(new Event(`${channel}-listens`, { cancelable: true, composed: true })))
+  );
 }
 
 class Watch {
@@ -54,7 +68,8 @@ class Watch {
   record(records) {
     const ambient = askMainWorld('isAmbient') === true;
     /** @param {Map<Node, boolean>} known @param {Node | null} node */
-    const mark = (known, node) => node && known.size < MOST_RECORDS && known.set(node, ambient && known.get(node) !== false);
+    const mark = (known, node) =>
+      node && known.size < MOST_RECORDS && known.set(node, ambient && known.get(node) !== false);
     for (const record of records.slice(0, MOST_RECORDS)) {
       if (record.type === 'characterData') mark(this.texts, record.target.parentNode);
       if (record.type === 'attributes' && !ambient) mark(this.subtrees, record.target);
@@ -72,14 +87,17 @@ class Watch {
   keepNewTabBehind(event) {
     const start = event.isTrusted ? elementAt(event.clientX, event.clientY) : null;
     const path = event.composedPath();
-    const link = [...path, ...lineage(start)].find((each) => each instanceof HTMLAnchorElement || each instanceof HTMLAreaElement);
+    const link = [...path, ...lineage(start)].find(
+      (each) => each instanceof HTMLAnchorElement || each instanceof HTMLAreaElement,
+    );
     if (!link || (!path.includes(link) && !event.detail)) return;
     /** Runs after the page's own listeners at each stop, and acts at the last. @param {Event} later */
     const finish = (later) => {
       if (later !== event || event.defaultPrevented || !(event.cancelBubble || later.currentTarget === window)) return;
       const target = link.target || (document.querySelector('base[target]')?.getAttribute('target') ?? '');
       const opensTab = target.toLowerCase() === '_blank' || event.ctrlKey || event.metaKey || event.shiftKey;
-      if (!opensTab || !/^https?:/.test(link.href) || link.hasAttribute('download') || link.relList.contains('opener')) return;
+      if (!opensTab || !/^https?:/.test(link.href) || link.hasAttribute('download') || link.relList.contains('opener'))
+        return;
       event.preventDefault();
       this.opened.push(link.href);
     };
@@ -90,8 +108,8 @@ class Watch {
   showsBusy() {
     const changed = [...this.subtrees, ...this.texts].filter(([, ambient]) => !ambient).slice(-50);
     return changed.some(([node]) => {
-      if (!(node instanceof Element) || !node.checkVisibility()) return false;
-      if (node.matches(BUSY) || /spinner|skeleton|\bloading/i.test(node.getAttribute('class') ?? '')) return true;
+      if (!(node instanceof Element) || !isDrawn(node)) return false;
+      if (isMatch(node, BUSY) || /spinner|skeleton|\bloading/i.test(attributeOf(node, 'class') ?? '')) return true;
       return node.childElementCount < 5 && (BUSY_WORDS.test(node.textContent ?? '') || !!node.querySelector(BUSY));
     });
   }
@@ -102,7 +120,10 @@ class Watch {
       const effect = /** @type {KeyframeEffect | null} */ (animation.effect);
       if (this.oldAnimations.has(animation) || !effect?.target || effect.pseudoElement) return false;
       // A ripple holds nothing, and a button that dips under the pointer reveals nothing.
-      return !effect.target.closest(CONTROLS) && (/\S/.test(effect.target.textContent ?? '') || !!effect.target.querySelector(`${CONTROLS},slot`));
+      return (
+        !effect.target.closest(CONTROLS) &&
+        (/\S/.test(effect.target.textContent ?? '') || !!effect.target.querySelector(`${CONTROLS},slot`))
+      );
     });
     return Math.max(0, ...telling.map((animation) => msLeftAnimating(animation, APPEARANCE)));
   }
@@ -165,7 +186,7 @@ let firstFrames = null;
 function wake(name) {
   channel = name;
   firstFrames = nextFrames({ count: 2 });
-  return { document: documentKey, url: location.href };
+  return { document: documentKey, url: location.href, elements: document.getElementsByTagName('*').length };
 }
 
 /** Resolves once the page has run the tasks that it has queued. */
@@ -207,8 +228,8 @@ function fates({ ids }) {
     const element = elementsById.get(id)?.deref();
     if (element && lineage(element).some((each) => watch?.subtrees.get(each))) return 'ambient';
     if (element && hasAmbientText(element)) return 'ambient';
-    const isDrawn = element?.isConnected && element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
-    return isDrawn && !meets(element.getBoundingClientRect(), widened(viewportEdges(), 500)) ? 'distant' : 'gone';
+    const isThere = element?.isConnected && isDrawn(element, { opacityProperty: true, visibilityProperty: true });
+    return isThere && !meets(boxOf(element), widened(viewportEdges(), 500)) ? 'distant' : 'gone';
   });
 }
 
@@ -223,14 +244,19 @@ async function readiness({ waitMs }) {
   await tasksDone();
   const walker = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
   const hasContent = () => {
-    for (let node; (node = walker.nextNode()); ) {
+    for (let node; (node = walker.nextNode());) {
       if (node instanceof Element) {
-        if ((node.matches('input,button,canvas,video,iframe,img') || shadowOf(node)) && node.checkVisibility()) return true;
-      } else if (/\S/.test(node.nodeValue ?? '') && !BUSY_WORDS.test(node.nodeValue ?? '') && node.parentElement?.checkVisibility()) {
+        if ((isMatch(node, 'input,button,canvas,video,iframe,img') || shadowOf(node)) && isDrawn(node)) return true;
+      } else if (
+        /\S/.test(node.nodeValue ?? '') &&
+        !BUSY_WORDS.test(node.nodeValue ?? '') &&
+        node.parentElement?.checkVisibility()
+      ) {
         return true;
       }
     }
     return document.scripts.length === 0;
   };
-  return { hasContent: hasContent(), title: masked(document.title), url: location.href };
+  const isReading = JSON.parse(askMainWorld('status') ?? '{}').reading > 0;
+  return { hasContent: hasContent(), isReading, title: masked(document.title), url: location.href };
 }

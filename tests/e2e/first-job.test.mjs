@@ -85,7 +85,7 @@ test('a request of several megabytes arrives whole', async () => {
 
 test('keys are trusted and carry their modifiers', async () => {
   await agent.open(`<form onsubmit="report('sent ' + this.q.value); return false"><input name=q aria-label=Query value=old></form>
-    <script>onkeydown = (event) => event.key === 'F2' && report(event.isTrusted + ' ' + event.shiftKey)</script>`);
+    <script>onkeydown = (event) => { if (event.key === 'F2') report(event.isTrusted + ' ' + event.shiftKey) }</script>`);
   await agent.call('chrome_keyboard', { keys: 'Ctrl+A', index: await agent.index('Query') });
   await agent.call('chrome_keyboard', { keys: 'v1.5 is out' });
   await agent.call('chrome_keyboard', { keys: 'Shift+F2 Enter' });

@@ -22,6 +22,7 @@ const MANY_LINES: usize = 300;
 const MOST_PROBLEMS: usize = 3;
 /// Before "no change" is said, work that cannot be traced (a worker, a database) gets this long to show.
 const LAST_CHANCE_MS: f64 = 120.0;
+const BODY_MS: f64 = 1000.0;
 const LONGEST_BODY: usize = 8000;
 
 /// A reply in the making: its lines, and the same facts as data.
@@ -309,7 +310,7 @@ impl Action<'_> {
     pub async fn capture(&self, wanted: &CaptureNetwork, tick: u64, report: &mut Report) -> Outcome<()> {
         let page = self.page;
         let is_wanted = |request: &&Request| {
-            request.finished
+            request.is_answered()
                 && holds_glob(&request.url, &wanted.url_pattern)
                 && wanted.method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(&request.method))
                 && (wanted.status_codes.is_empty()
@@ -325,6 +326,9 @@ impl Action<'_> {
             ));
             return Ok(());
         };
+        let is_whole =
+            |live: &crate::tab::Live| live.network.since(tick).all(|other| other.id != request.id || other.finished);
+        page.wait_until(BODY_MS, is_whole).await?;
         let answer =
             page.send(request.session.as_deref(), "Network.getResponseBody", json!({ "requestId": request.id })).await;
         let body = answer.ok().filter(|answer| answer["base64Encoded"] != true).map(|answer| text_of(&answer["body"]));

@@ -26,6 +26,7 @@ const PARSING_MS: f64 = 8000.0;
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Arrival {
     has_content: bool,
+    is_reading: bool,
     pub title: String,
     pub url: String,
     pub still_loading: bool,
@@ -101,7 +102,7 @@ impl Page {
             }
             // This lets the page handle what has arrived, which may start the next request.
             let arrival: Arrival = self.call(&world, "readiness", json!({ "waitMs": 0 })).await?;
-            let is_done = is_done(&self.tab.live());
+            let is_done = is_done(&self.tab.live()) && !arrival.is_reading;
             limit_ms = match (arrival.has_content, is_done) {
                 (true, true) => 0.0,
                 (true, false) => GRACE_MS,
@@ -111,7 +112,7 @@ impl Page {
             if self.now() >= deadline.min(parsed_at + limit_ms) {
                 return Ok(Arrival { still_loading: !is_done, ..arrival });
             }
-            if is_done {
+            if is_done || arrival.is_reading {
                 self.next_frames(&world, 2).await?;
             }
         }

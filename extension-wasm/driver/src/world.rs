@@ -1,6 +1,8 @@
 //! Puts the page script into a frame's isolated world on demand, and calls it.
 
-use futures_util::future::{LocalBoxFuture, select};
+use std::pin::pin;
+
+use futures_util::future::{Either, LocalBoxFuture, join_all, select};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -16,6 +18,8 @@ use crate::{Outcome, Page, Tab};
 pub(crate) const FALLBACK_WORLD: &str = "tabclaw";
 /// The page script's one global.
 const ENTRY: &str = "tabclaw";
+const MOST_ELEMENTS_SURVEYED: u64 = 10_000;
+const MOST_LISTENERS_SURVEYED: usize = 200;
 const FRAME_PATIENCE_MS: f64 = 1000.0;
 
 /// One document, with the page script in it.
@@ -85,7 +89,18 @@ impl Page {
         let sent = self
             .check()
             .map(|()| self.tab.send_to_script(world.session.as_deref(), &world.context, operation, request));
-        async move { unwrap_answer(&self.answer_from_script(sent?).await?) }
+        let (frame, context) = (world.frame.clone(), world.context.unique.clone());
+        // A call that is waiting in a document when that goes is never answered.
+        let is_there = move |live: &Live| {
+            live.frames.get(&frame).and_then(|frame| frame.isolated.as_ref()).is_some_and(|now| now.unique == context)
+        };
+        async move {
+            let gone = self.tab.until(|live| (!is_there(live)).then_some(()));
+            match select(pin!(self.answer_from_script(sent?)), pin!(gone)).await {
+                Either::Left((answer, _)) => unwrap_answer(&answer?),
+                Either::Right(_) => Err(navigated()),
+            }
+        }
     }
 
     /// A call that is not waited for.
@@ -199,7 +214,7 @@ impl Page {
             // The world's announcement travels another way than the answer to the injection.
             let session = self.tab.live().frames.get(id).and_then(|frame| frame.session.clone());
             if isolated(&self.tab.live()).is_none() {
-                self.send(session.as_deref(), "Runtime.getIsolateId", json!({})).await?;
+                self.send(session.as_deref(), "Runtime.evaluate", json!({ "expression": "0" })).await?;
             }
             if isolated(&self.tab.live()).is_none() {
                 let world = json!({ "frameId": id, "worldName": FALLBACK_WORLD });
@@ -209,12 +224,12 @@ impl Page {
         }
         let frame = self.tab.live().frames.get(id).cloned().unwrap_or_default();
         let (context, scripts) = (frame.isolated.ok_or_else(navigated)?, &self.tab.scripts);
-        let evaluate = |script: &str, context: &Context, lend: bool| {
-            let params = json!({ "expression": script, "uniqueContextId": context.unique, "returnByValue": true, "includeCommandLineAPI": lend });
+        let evaluate = |script: &str, context: &Context| {
+            let params = json!({ "expression": script, "uniqueContextId": context.unique, "returnByValue": true });
             self.tab.debugger.send(frame.session.as_deref(), "Runtime.evaluate", params)
         };
-        drop(frame.main.as_ref().map(|main| evaluate(&scripts.causes, main, true)));
-        let answer = self.answer_from_script(evaluate(&scripts.page, &context, false)).await?;
+        let tracing = frame.main.as_ref().map(|main| evaluate(&scripts.causes, main));
+        let answer = self.answer_from_script(evaluate(&scripts.page, &context)).await?;
         let told = &answer["result"]["value"];
         let Some(document) = told["document"].as_u64() else { return unwrap_answer(&answer) };
         if let Some(frame) = self
@@ -226,6 +241,38 @@ impl Page {
         {
             frame.injected = Some((document as u32, text_of(&told["url"])));
         }
+        let came_late = match tracing {
+            Some(tracing) => self.guarded(tracing).await?.is_ok_and(|answer| answer["result"]["value"] == true),
+            None => false,
+        };
+        if came_late && told["elements"].as_u64() < Some(MOST_ELEMENTS_SURVEYED) {
+            let world = World { frame: id.into(), session: frame.session.clone(), document: document as u32, context };
+            // Without it, fewer lines are marked clickable, and all can still be clicked.
+            let _ = self.survey_listeners(&world).await;
+        }
         Ok(())
+    }
+
+    /// Finds the press listeners that a page added before the main-world script could see it do so.
+    async fn survey_listeners(&self, world: &World) -> Outcome<()> {
+        let session = world.session.as_deref();
+        let asked = json!({ "expression": "document", "uniqueContextId": world.context.unique });
+        let document = self.send(session, "Runtime.evaluate", asked).await?;
+        let asked = json!({ "objectId": document["result"]["objectId"], "depth": -1, "pierce": true });
+        let found = self.send(session, "DOMDebugger.getEventListeners", asked).await?;
+        let is_press = |listener: &&Value| {
+            ["click", "mousedown", "mouseup", "pointerdown", "pointerup"].iter().any(|kind| listener["type"] == *kind)
+        };
+        let mut nodes: Vec<u64> = found["listeners"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(is_press)
+            .filter_map(|listener| listener["backendNodeId"].as_u64())
+            .collect();
+        nodes.dedup();
+        let adopted =
+            join_all(nodes.into_iter().take(MOST_LISTENERS_SURVEYED).map(|node| self.adopt(world, node))).await;
+        self.call(world, "noteListeners", json!({ "ids": adopted.into_iter().flatten().collect::<Vec<_>>() })).await
     }
 }

@@ -33,6 +33,8 @@ pub enum Kind {
 pub struct Row {
     pub element: u32,
     pub texts: Vec<String>,
+    /// Words after a button tend to be its result rather than its subject.
+    pub opens_with_button: bool,
 }
 
 /// One of many like items in a list.

@@ -117,7 +117,7 @@ impl Registry {
         let others: HashSet<&Vec<String>> = others.map(|row| &row.texts).collect();
         for line in after.iter().filter(|line| line.handle.document == acted_on.handle.document) {
             let Some(new) = line.row.as_ref().filter(|new| new.element == old.element) else { continue };
-            if others.contains(&new.texts) || !has_same_subject(&old.texts, &new.texts) {
+            if others.contains(&new.texts) || !(old.opens_with_button || has_same_subject(&old.texts, &new.texts)) {
                 continue;
             }
             for index in self.by_identity.get(&Identity::of(line)).into_iter().flatten() {

@@ -57,7 +57,7 @@ pub fn search_loosely(lines: &[Line], words: &str) -> Vec<usize> {
 /// A match's line, with long text cut to the words around the match, and with its row if `others` look the same.
 pub fn excerpt(line: &Line, pattern: &Pattern, others: &[&Line]) -> String {
     let start = pattern.find(&line.name).map_or(0, |found| found.start.saturating_sub(LETTERS_AROUND_A_MATCH));
-    let mut shown = line.clone();
+    let mut shown = Line { card_text: None, ..line.clone() };
     if start > 0 && line.name.chars().count() > 3 * LETTERS_AROUND_A_MATCH {
         shown.name = format!("…{}", line.name.chars().skip(start).collect::<String>());
     }

@@ -34,6 +34,8 @@ pub struct Probe {
     pub timers: Vec<Timer>,
     /// The depth of each animation-frame callback that the action has pending.
     pub frames: Vec<u32>,
+    /// How many response bodies the page is still reading.
+    pub reading: usize,
     pub ambient_requests: Vec<String>,
     /// Addresses that the page wanted to open in new tabs.
     pub opened: Vec<String>,
@@ -49,6 +51,7 @@ impl Probe {
         self.frames.extend(other.frames);
         self.ambient_requests.extend(other.ambient_requests);
         self.opened.extend(other.opened);
+        self.reading += other.reading;
         self.mutations += other.mutations;
         self.scrolled |= other.scrolled;
         self.animating_ms = self.animating_ms.max(other.animating_ms);
@@ -97,12 +100,12 @@ pub fn judge(activity: &Activity) -> Verdict {
     let socket_ms = activity.unanswered_ms.map(|waited| SOCKET_ANSWER_MS - waited).filter(|left| *left > 0.0);
     // A sign of work with no timer or request behind it: a worker, a database, or a script that began earlier.
     let promise_ms = (probe.busy && *elapsed_ms < LONGEST_PROMISED_MS).then_some(50.0);
-    let request_ms = (activity.pending_requests > 0).then_some(left_ms);
+    let request_ms = if probe.reading > 0 { Some(20.0) } else { (activity.pending_requests > 0).then_some(left_ms) };
     let wait_ms = [due_ms, transition_ms, socket_ms, promise_ms, request_ms].into_iter().flatten().reduce(f64::min);
 
     let needs_frame = probe.frames.iter().any(|depth| *depth <= MOST_HOPS || is_animating);
     match wait_ms {
-        _ if left_ms <= 0.0 && (activity.pending_requests > 0 || probe.busy) => Verdict::StillLoading,
+        _ if left_ms <= 0.0 && (request_ms.is_some() || probe.busy) => Verdict::StillLoading,
         _ if left_ms <= 0.0 => Verdict::Settled,
         // Scroll events and observers are delivered with the next frame.
         _ if needs_frame || (probe.scrolled && is_young) => Verdict::Frames(1),

@@ -167,6 +167,7 @@ pub async fn navigate(running: &Rc<Running>, asked: &Navigate) -> Outcome<Reply>
 
 pub async fn list(running: &Running) -> Outcome<Reply> {
     let windows = chrome::call("windows.getAll", &[json!({ "populate": true })]).await?;
+    let groups = chrome::call("tabGroups.query", &[json!({})]).await.unwrap_or_default();
     let (holding, mut rows, mut listed, mut spent, mut count) = (&running.job.holding, Vec::new(), Vec::new(), 0, 0);
     let mut left_out = 0;
     for window in windows.as_array().into_iter().flatten() {
@@ -186,7 +187,11 @@ pub async fn list(running: &Running) -> Outcome<Reply> {
             ];
             let marks: String = marks.iter().filter(|(holds, _)| *holds).map(|(_, word)| *word).collect();
             let title = cited(tab["title"].as_str().unwrap_or_default());
-            let row = format!(" tab {id} {title} {} {owner}{marks}", clipped(&address(&address_of(tab)), 120));
+            let group = groups.as_array().into_iter().flatten().find(|group| group["id"] == tab["groupId"]);
+            let group = group
+                .map(|group| format!(" group={}", cited(group["title"].as_str().unwrap_or_default())))
+                .unwrap_or_default();
+            let row = format!(" tab {id} {title} {} {owner}{marks}{group}", clipped(&address(&address_of(tab)), 120));
             spent += row.len();
             if spent < BUDGET_BYTES || holding.holds(id) || tab["active"] == true {
                 rows.push(row)

@@ -147,7 +147,8 @@ impl Live {
                 self.stage = if params["type"] == "BackForwardCacheRestore" { Stage::Loaded } else { Stage::Committed };
                 self.commits += 1;
                 self.lost = None;
-                self.network.turn_page(&text_of(&frame["loaderId"]));
+                self.loader = text_of(&frame["loaderId"]);
+                self.network.turn_page(&self.loader);
             }
             "Page.navigatedWithinDocument" if is_top => {
                 self.url = text_of(&params["url"]);
@@ -171,7 +172,7 @@ impl Live {
             }
             "Page.javascriptDialogClosed" => {
                 let closed = self.dialog.take();
-if closed.is_some_and(|dialog| dialog.kind == "beforeunload") {
+                if closed.is_some_and(|dialog| dialog.kind == "beforeunload") {
                     self.stage = if params["result"] == true { Stage::Asked(now) } else { Stage::Loaded };
                 }
             }

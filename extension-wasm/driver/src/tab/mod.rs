@@ -98,6 +98,8 @@ pub(crate) struct Live {
     pub stage: Stage,
     /// How many documents the top frame has shown.
     pub commits: u32,
+    /// The load that brought the present one.
+    pub loader: String,
     pub frames: HashMap<String, Frame>,
     pub dialog: Option<Dialog>,
     pub dialogs_opened: u32,

@@ -35,6 +35,11 @@ impl Request {
             && self.mime != "text/event-stream"
     }
 
+    /// A fetch whose body the page never reads never finishes, so its headers count as its answer.
+    pub fn is_answered(&self) -> bool {
+        self.finished || (self.kind == "Fetch" && self.status.is_some())
+    }
+
     pub fn failure(&self) -> Option<String> {
         self.status.filter(|status| *status >= 400).map(|status| status.to_string()).or(self.error.clone())
     }
@@ -58,9 +63,10 @@ impl Network {
     pub fn pending(&self, tick: u64, ambient: &[String]) -> usize {
         let is_caused = |request: &&Request| request.carries_content() && !ambient.contains(&request.url);
         let is_polling = |request: &Request| {
-            self.since(tick).filter(|other| other.url == request.url && other.finished).count() + 1 >= POLLING_COUNT
+            self.since(tick).filter(|other| other.url == request.url && other.is_answered()).count() + 1
+                >= POLLING_COUNT
         };
-        self.since(tick).filter(is_caused).filter(|request| !request.finished && !is_polling(request)).count()
+        self.since(tick).filter(is_caused).filter(|request| !request.is_answered() && !is_polling(request)).count()
     }
 
     pub(super) fn record(&mut self, tick: u64, now: f64, session: Option<&str>, method: &str, params: &Value) {

@@ -9,7 +9,7 @@ use tabclaw_protocol::{Fault, FaultKind, Reply};
 use super::undo::Undoable;
 use crate::action::Action;
 use crate::effects::Report;
-use crate::tab::{Stage, text_of};
+use crate::tab::{Live, Stage, text_of};
 use crate::{Happening, Outcome, Page};
 
 /// How long the old page's script may keep the tab from leaving.
@@ -128,7 +128,6 @@ async fn depart(page: &Page, destination: &Destination<'_>, timeout_ms: f64) -> 
     page.tab.live_mut().lost.take_if(|fault| fault.kind == FaultKind::TabCrashed);
     let tick = page.tab.memory().tick();
     let mut sent = page.tab.debugger.send(None, method, params);
-    let has_arrived = |live: &crate::tab::Live| live.commits != commits || live.url != url;
     let answer = match page.within(UNLOAD_MS.min(timeout_ms), &mut sent).await? {
         Some(answer) => answer,
         None => {
@@ -138,18 +137,21 @@ async fn depart(page: &Page, destination: &Destination<'_>, timeout_ms: f64) -> 
             page.within(timeout_ms - UNLOAD_MS, sent).await?.ok_or_else(|| page.give_up_fetching(timeout_ms))?
         }
     }?;
+    let has_arrived = |live: &Live| match answer["loaderId"].as_str() {
+        Some(loader) => live.loader == loader,
+        None => live.commits != commits || live.url != url || live.stage < Stage::Committed,
+    };
     match (answer["errorText"].as_str(), destination) {
-        (Some(error), Destination::Address(url)) => return Err(unreachable(page, url, error, tick)),
+        (Some(error), Destination::Address(url)) => {
+            // Chrome's error page is on its way, and must not be taken for the next call's page.
+            page.wait_until(if error == "net::ERR_ABORTED" { 0.0 } else { UNLOAD_MS }, has_arrived).await?;
+            return Err(unreachable(page, url, error, tick));
+        }
         // No loader means a step within the document, which is over.
         (_, Destination::Address(_)) if answer["loaderId"].is_null() => return Ok(()),
         _ => {}
     }
-    if !page
-        .wait_until(UNLOAD_MS, |live| {
-            has_arrived(live) || (live.stage < Stage::Committed && answer["loaderId"].is_null())
-        })
-        .await?
-    {
+    if !page.wait_until(UNLOAD_MS, has_arrived).await? {
         // The new page may need the process that the old one's script is keeping busy.
         page.stop_scripts();
     }

@@ -277,7 +277,13 @@ impl Action<'_> {
             Some(data) => events.carry(if carried.is_ok() { "drop" } else { "dragCancel" }, end, &data),
             None => events.release(end, Button::Left, 1),
         };
-        let released = match page.check() { Ok(()) => page.send_input(events).await, Err(_) => { page.post_input(events); Ok(()) } };
+        let released = match page.check() {
+            Ok(()) => page.send_input(events).await,
+            Err(_) => {
+                page.post_input(events);
+                Ok(())
+            }
+        };
         page.post("Input.setInterceptDrags", json!({ "enabled": false }));
         carried.and(released)?;
         self.record.undo.push(Undoable::Never(said.clone()));

@@ -61,6 +61,8 @@ pub async fn read_dom(page: &Page, asked: &ReadDom) -> Outcome<Reply> {
     lines.retain(|line| !(isolates && line.behind_modal) && (in_order || margin > 0 || line.on_screen));
     if asked.flatten_cards {
         lines = cards::flatten(lines);
+    } else {
+        lines.iter_mut().for_each(|line| line.card_text = None);
     }
     if let Some(cursor) = cursor {
         let shown = page.shown(cursor)?;

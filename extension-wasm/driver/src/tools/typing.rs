@@ -40,10 +40,12 @@ impl Action<'_> {
             !is_editor && count <= MOST_KEYS && (is_code || field.most_letters.is_some_and(|most| most < count));
         let can_retry = !by_keys && !entry.append && count <= MOST_KEYS * 10 && (is_editor || count <= MOST_KEYS);
         let mut fault = None;
-        for is_retry in [false, true].into_iter().take(1 + usize::from(can_retry)) {
+        let attempts = if can_retry { 2 + usize::from(is_editor) } else { 1 };
+        for attempt in 0..attempts {
+            let is_retry = attempt > 0;
             self.prepare(target, field, is_editor, entry.append, text.is_empty() || is_retry).await?;
             let parts = match (is_editor, is_retry) {
-                (true, _) => page.type_in_editor(field, &text, is_retry).await?,
+                (true, _) => page.type_in_editor(target, field, &text, attempt).await?,
                 (false, _) => page.type_in_input(target, field, &text, by_keys || is_retry, entry.append).await?,
             };
             self.record.has_effect = true;
@@ -134,8 +136,14 @@ fn in_bulk(events: Events, text: &str) -> Events {
 }
 
 impl Page {
+    /// Editors differ in how they take line breaks: in the text, pasted, or by Shift+Enter.
     /// Plain Enter is never pressed, since in a chat box it sends.
-    async fn type_in_editor(&self, field: &Field, text: &str, line_by_line: bool) -> Outcome<Parts> {
+    async fn type_in_editor(&self, target: &Target, field: &Field, text: &str, attempt: usize) -> Outcome<Parts> {
+        if attempt == 1 {
+            self.call::<()>(&target.world, "pasteText", json!({ "text": text })).await?;
+            return Ok(vec![(field.id, text.into())]);
+        }
+        let line_by_line = attempt > 1;
         let lines: Vec<&str> = if line_by_line { text.split('\n').collect() } else { vec![text] };
         for (at, line) in lines.into_iter().enumerate() {
             if at > 0 {

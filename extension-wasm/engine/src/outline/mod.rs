@@ -70,8 +70,10 @@ fn is_seen(item: Item) -> bool {
     let has_size = |each: Item| each.node().rect.is_some_and(|rect| rect.width >= 2.0 && rect.height >= 2.0);
     let shows = |each: Item| !each.is(Flags::UNSEEN | Flags::GLASS) && (has_size(each) || has_words(&each.node().text));
     // A styled field is often a transparent real one, laid over its picture.
-    let is_overlay =
-        matches!(item.tag(), "input" | "select") && !item.parent().is_some_and(|parent| parent.is(Flags::GLASS));
+    let is_decoy = item.is_true("aria-hidden") && item.attribute("tabindex") == Some("-1");
+    let is_overlay = matches!(item.tag(), "input" | "select")
+        && !is_decoy
+        && !item.parent().is_some_and(|parent| parent.is(Flags::GLASS));
     shows(item) || (is_overlay && has_size(item) && !item.is(Flags::UNSEEN)) || item.descendants().any(shows)
 }
 
@@ -210,6 +212,8 @@ impl<'a> Builder<'a> {
         }
         let mut line = self.line(item, Kind::Control, role, name_of(item, role), context);
         states::describe_control(&mut line, item);
+        line.card_text =
+            (role == "link").then(|| names::seen_blocks(item)).flatten().filter(|_| line.note("text").is_none());
         let repeats_wrapper = |above: &Line| {
             above.kind == Kind::Control
                 && above.name == line.name

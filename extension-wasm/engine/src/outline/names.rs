@@ -142,3 +142,14 @@ pub fn seen_text_where(item: Item, enter: &dyn Fn(Item) -> bool) -> String {
 pub fn seen_text(item: Item) -> String {
     seen_text_where(item, &|_| true)
 }
+
+/// The blocks of text in an element, if it has several, as a card shows them.
+pub fn seen_blocks(item: Item) -> Option<String> {
+    let has_blocks =
+        |each: Item| each.descendants().any(|inner| inner.is(Flags::BLOCK) && !seen_text(inner).is_empty());
+    let parts = item.descendants_where(has_blocks).filter(|each| !has_blocks(*each) && !each.is(Flags::UNSEEN));
+    let texts = parts.map(|each| if each.is_text() { tidy(&each.node().text) } else { seen_text(each) });
+    let texts: Vec<String> =
+        if has_blocks(item) { texts.filter(|text| !text.is_empty()).collect() } else { Vec::new() };
+    (texts.len() > 1).then(|| texts.join(" | "))
+}

@@ -60,7 +60,7 @@ fn is_card(item: Item) -> bool {
     let is_item = matches!(item.tag(), "li" | "article")
         || matches!(item.attribute("role"), Some("listitem" | "article"))
         || matches!(item.attribute("aria-roledescription"), Some("card" | "item"))
-        || (item.tag() == "div" && item.is(Flags::ROW));
+        || (item.tag() == "div" && item.is(Flags::ROW) && !item.has(":titled"));
     is_item && !item.is(Flags::PASSAGE) && item.rect().height <= 1000.0
 }
 
@@ -74,7 +74,13 @@ fn row_of(row: Item) -> Row {
     };
     let texts = row.descendants_where(tells).filter(|item| item.is_text() && !item.is(Flags::UNSEEN));
     let texts = texts.map(|item| tidy(&item.node().text)).filter(|text| has_words(text));
-    let most = if is_dialog(row) { MOST_DIALOG_TEXTS } else { MOST_ROW_TEXTS };
+    let most = match () {
+        () if is_dialog(row) => MOST_DIALOG_TEXTS,
+        () if row.has(":titled") => 1,
+        () => MOST_ROW_TEXTS,
+    };
+    let is_content = |item: &Item| is_widget(role_of(*item)) || has_words(&item.node().text);
+    let opens_with_button = row.descendants().find(is_content).is_some_and(|first| role_of(first) == "button");
     let texts = texts.take(most).map(|text| steady(&text.chars().take(120).collect::<String>()));
-    Row { element: row.id(), texts: texts.collect() }
+    Row { element: row.id(), texts: texts.collect(), opens_with_button }
 }

@@ -19,7 +19,11 @@ pub fn row_text(row: Item) -> Option<String> {
             || matches!(role_of(item), "table" | "heading" | "frame" | "form" | "list")
     };
     let controls = row.descendants().filter(|item| is_widget(role_of(*item))).count();
-    if cells.len() < 2 || controls > MOST_ROW_CONTROLS || row.descendants().any(is_layout) {
+    if cells.len() < 2
+        || cells.iter().any(|cell| cell.has("aria-sort"))
+        || controls > MOST_ROW_CONTROLS
+        || row.descendants().any(is_layout)
+    {
         return None;
     }
     let is_content = |item: Item| role_of(item) == "link" || !is_widget(role_of(item));
