@@ -10,6 +10,7 @@ mod input;
 mod loading;
 mod page;
 mod platform;
+mod stuck;
 mod tab;
 mod target;
 pub mod tools;

@@ -1,6 +1,6 @@
 //! A tab as one call sees it. Every wait here ends when the call is stopped, the tab is lost or a dialog opens.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::pin::pin;
 use std::rc::Rc;
 
@@ -10,22 +10,27 @@ use tabclaw_engine::line::{Line, Style};
 use tabclaw_protocol::text::{address, cited, clipped, quoted};
 use tabclaw_protocol::{Fault, FaultKind, Index};
 
+use crate::stuck::{Suspects, stopped_script};
 use crate::tab::{Dialog, Live};
 use crate::{Caller, Outcome, Tab};
 
-/// A page that has not answered for this long is running a script that will not end.
+/// A page that has not answered for this long is given up on.
 pub(crate) const HUNG_MS: f64 = 12_000.0;
+/// A page that answers within this time is not stuck in a script.
+pub(crate) const ANSWER_MS: f64 = 200.0;
 
 pub struct Page {
     pub tab: Rc<Tab>,
     pub(crate) caller: Rc<dyn Caller>,
     stopped: RefCell<Option<Fault>>,
+    /// The caller's own script is running, under a time limit of its own.
+    pub(crate) runs_own_script: Cell<bool>,
 }
 
 impl Page {
     pub fn new(tab: Rc<Tab>, caller: Rc<dyn Caller>) -> Self {
         tab.caller.replace(Some(caller.clone()));
-        Self { tab, caller, stopped: RefCell::default() }
+        Self { tab, caller, stopped: RefCell::default(), runs_own_script: Cell::default() }
     }
 
     /// Makes every wait end with `why`, so that the tool can still say how far it got.
@@ -84,25 +89,13 @@ impl Page {
     pub(crate) async fn answer<T>(&self, pending: impl Future<Output = Outcome<T>>) -> Outcome<T> {
         match self.within(HUNG_MS, pending).await? {
             Some(answer) => answer.map_err(|fault| self.check().err().unwrap_or(fault)),
-            None => {
-                self.stop_scripts();
-                let cause =
-                    format!("The page did not answer for {} s, so its running script was stopped", HUNG_MS / 1000.0);
-                Err(Fault::new(FaultKind::Timeout, cause, "Read the page to see what state it is in"))
-            }
-        }
-    }
-
-    pub(crate) fn stop_scripts(&self) {
-        let mut sessions: Vec<_> =
-            self.tab.live().frames.values().map(|frame| frame.session.clone()).chain([None]).collect();
-        sessions.sort_unstable();
-        sessions.dedup();
-        for session in sessions {
-            let send = |method, params| drop(self.tab.debugger.send(session.as_deref(), method, params));
-            send("Runtime.terminateExecution", json!({}));
-            // If no script was running, the next one is stopped instead. Let that be this one.
-            send("Runtime.evaluate", json!({ "expression": "0" }));
+            None => Err(match self.guarded(self.tab.stop_stuck(ANSWER_MS, Suspects::Any)).await? {
+                Some(name) => stopped_script(&name),
+                None => {
+                    let cause = format!("The page did not answer for {} s", HUNG_MS / 1000.0);
+                    Fault::new(FaultKind::Timeout, cause, "Read it before repeating anything, or close its tab")
+                }
+            }),
         }
     }
 

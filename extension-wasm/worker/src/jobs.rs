@@ -18,6 +18,8 @@ use crate::{chrome, focus, port, tabs, tools};
 
 /// A stopped tool gets this long to say how far it got.
 const UNWINDING_MS: f64 = 500.0;
+/// How often a slow job is looked at, until it has a page to watch.
+const PAGE_CHECK_MS: f64 = 500.0;
 
 pub struct Running {
     pub job: Job,
@@ -154,6 +156,17 @@ async fn supervise(running: &Rc<Running>, stopped: oneshot::Receiver<Fault>) -> 
         Fault::new(FaultKind::Timeout, cause, "Read the page to see how far it got")
     });
     let stopped = stopped.map(|why| why.unwrap_or_else(|_| Fault::cancelled()));
+    let endless = async {
+        loop {
+            chrome::sleep(PAGE_CHECK_MS).await;
+            let page = running.page.borrow().upgrade();
+            if let Some(page) = page {
+                return page.watch_for_endless_script().await;
+            }
+        }
+    };
+    let endless = pin!(endless);
+    let stopped = select(stopped, endless).map(|why| why.factor_first().0);
     let mut work = tools::run(running).boxed_local();
     let why = match select(&mut work, select(pin!(late), stopped)).await {
         Either::Left((outcome, _)) => return outcome,

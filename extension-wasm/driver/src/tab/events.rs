@@ -18,7 +18,8 @@ impl Tab {
         !(method.ends_with("ExtraInfo")
             || matches!(
                 method,
-                "Network.dataReceived"
+                "Debugger.scriptParsed"
+                    | "Network.dataReceived"
                     | "Network.resourceChangedPriority"
                     | "Network.policyUpdated"
                     | "Page.screencastFrame"
@@ -29,6 +30,7 @@ impl Tab {
         let now = self.debugger.now();
         match method {
             "Fetch.requestPaused" => return self.vet_navigation(params),
+            "Debugger.paused" => self.on_paused(session, params),
             "Target.attachedToTarget" => {
                 self.enable(params["sessionId"].as_str());
                 // The rest of this load is told to the new session, which has missed it.

@@ -105,6 +105,8 @@ pub(crate) struct Live {
     pub dialogs_opened: u32,
     /// The tab is being closed on purpose, so its page is not asked.
     pub leaves_willingly: bool,
+    /// The sessions that have been asked to pause, and whether they have.
+    pub halts: HashMap<Option<String>, bool>,
     pub drag: Option<Value>,
     pub network: Network,
 }
@@ -239,6 +241,9 @@ impl Tab {
                 json!({ "maxTotalBufferSize": 20_000_000, "maxResourceBufferSize": 5_000_000, "maxPostDataSize": 1000 }),
             ),
             ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": self.scripts.causes })),
+            // Only a debugger that was there before a script began can stop it.
+            ("Debugger.enable", json!({ "maxScriptsCacheSize": 0 })),
+            ("Debugger.setBreakpointsActive", json!({ "active": false })),
             ("Target.setAutoAttach", frames),
         ];
         for (method, params) in commands {

@@ -9,6 +9,7 @@ use tabclaw_protocol::{Fault, FaultKind, Reply};
 use super::undo::Undoable;
 use crate::action::Action;
 use crate::effects::Report;
+use crate::stuck::Suspects;
 use crate::tab::{Live, Stage, text_of};
 use crate::{Happening, Outcome, Page};
 
@@ -125,18 +126,14 @@ async fn depart(page: &Page, destination: &Destination<'_>, timeout_ms: f64) -> 
             ("Page.navigateToHistoryEntry", json!({ "entryId": history_entry(page, *step).await? }))
         }
     };
+    // The new page may need the old one's process, and once it is on its way no script there can be stopped.
+    if url != "about:blank" {
+        page.tab.stop_stuck(UNLOAD_MS, Suspects::Any).await;
+    }
     page.tab.live_mut().lost.take_if(|fault| fault.kind == FaultKind::TabCrashed);
     let tick = page.tab.memory().tick();
-    let mut sent = page.tab.debugger.send(None, method, params);
-    let answer = match page.within(UNLOAD_MS.min(timeout_ms), &mut sent).await? {
-        Some(answer) => answer,
-        None => {
-            if page.tab.live().network.since(tick).all(|request| request.kind != "Document") {
-                page.stop_scripts();
-            }
-            page.within(timeout_ms - UNLOAD_MS, sent).await?.ok_or_else(|| page.give_up_fetching(timeout_ms))?
-        }
-    }?;
+    let sent = page.tab.debugger.send(None, method, params);
+    let answer = page.within(timeout_ms, sent).await?.ok_or_else(|| page.give_up_fetching(timeout_ms))??;
     let has_arrived = |live: &Live| match answer["loaderId"].as_str() {
         Some(loader) => live.loader == loader,
         None => live.commits != commits || live.url != url || live.stage < Stage::Committed,
@@ -151,10 +148,7 @@ async fn depart(page: &Page, destination: &Destination<'_>, timeout_ms: f64) -> 
         (_, Destination::Address(_)) if answer["loaderId"].is_null() => return Ok(()),
         _ => {}
     }
-    if !page.wait_until(UNLOAD_MS, has_arrived).await? {
-        // The new page may need the process that the old one's script is keeping busy.
-        page.stop_scripts();
-    }
+    page.wait_until(UNLOAD_MS, has_arrived).await?;
     Ok(())
 }
 

@@ -5,14 +5,14 @@ use tabclaw_protocol::text::{clipped, quoted};
 use tabclaw_protocol::tools::Javascript;
 use tabclaw_protocol::{Fault, FaultKind, Index, Reply};
 
+use crate::page::ANSWER_MS;
+use crate::stuck::Suspects;
 use crate::tab::text_of;
 use crate::world::{World, navigated};
 use crate::{Outcome, Page};
 
 const GROUP: &str = "tabclaw-script";
 const MOST_INDICES: usize = 50;
-/// A page that answers within this time is not stuck in the script: the script is only waiting.
-const ANSWER_MS: f64 = 200.0;
 
 pub async fn javascript(page: &Page, asked: &Javascript) -> Outcome<Reply> {
     let (world, began) = (page.top().await?, page.now());
@@ -82,8 +82,11 @@ async fn run(page: &Page, world: &World, asked: &Javascript) -> Outcome<Value> {
         "awaitPromise": true,
         "returnByValue": true,
     });
-    let send = |method, params| page.tab.debugger.send(None, method, params);
-    match page.within(asked.timeout_ms.into(), send("Runtime.callFunctionOn", call)).await {
+    page.runs_own_script.set(true);
+    let ended =
+        page.within(asked.timeout_ms.into(), page.tab.debugger.send(None, "Runtime.callFunctionOn", call)).await;
+    page.runs_own_script.set(false);
+    match ended {
         Ok(Some(Ok(answer))) if answer["exceptionDetails"].is_object() => Err(thrown(&answer["exceptionDetails"])),
         Ok(Some(Ok(mut answer))) => Ok(answer["result"]["value"].take()),
         Ok(Some(Err(_))) => Err(page
@@ -92,14 +95,7 @@ async fn run(page: &Page, world: &World, asked: &Javascript) -> Outcome<Value> {
             .unwrap_or_else(|| Fault::outcome_unknown("the page was replaced while the script ran"))),
         Err(fault) if fault.kind == FaultKind::DialogOpen => Err(fault),
         stopped => {
-            let answers = futures_util::future::select(
-                send("Runtime.evaluate", json!({ "expression": "0" })),
-                page.tab.debugger.sleep(ANSWER_MS),
-            );
-            let is_stuck = matches!(answers.await, futures_util::future::Either::Right(_));
-            if is_stuck {
-                page.stop_scripts();
-            }
+            let is_stuck = page.tab.stop_stuck(ANSWER_MS, Suspects::Any).await.is_some();
             let fate = if is_stuck { "was stopped" } else { "is still waiting for something" };
             let cause = format!("The script did not finish within {} ms, and {fate}", asked.timeout_ms);
             Err(stopped.err().unwrap_or(Fault::new(FaultKind::Timeout, cause, "Raise timeoutMs if it needs longer")))
