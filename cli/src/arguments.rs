@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use tabclaw_installer::clients::Client;
 use tabclaw_link::election::HUB_COMMAND;
 use tabclaw_link::{BrowserKind, Caller, HostPattern, ProfileName};
-use tabclaw_protocol::tools::ToolList;
+use tabclaw_protocol::tools::{self, ToolList};
 
 #[derive(Parser)]
 #[command(name = "tabclaw", version, about)]
@@ -49,14 +51,54 @@ pub enum Command {
         #[command(flatten)]
         browser: BrowserOptions,
     },
-    /// Set up the extension for your own browser
-    Install {
-        /// Register for the browser that you start with this --user-data-dir, in place of the usual ones
-        #[arg(long, value_name = "DIR")]
-        user_data_dir: Option<PathBuf>,
+    /// Set up the extension for your own browser, and the server for MCP clients
+    Install(InstallOptions),
+    /// Take back all that install did
+    Uninstall,
+    /// Check each link from the client to the page, and say how to mend it
+    Doctor {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        browser: BrowserOptions,
     },
+    /// List the profiles that --profile can choose, or name one
+    #[command(args_conflicts_with_subcommands = true)]
+    Profiles {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(subcommand)]
+        change: Option<ProfileChange>,
+    },
+    /// Print a shell's completion script
+    Completions { shell: Shell },
+    #[command(hide = true)]
+    UnpackExtension { dir: PathBuf },
     #[command(name = HUB_COMMAND, hide = true)]
     Hub,
+}
+
+#[derive(Subcommand)]
+pub enum ProfileChange {
+    /// Give a connected personal profile a name of your choice
+    Rename {
+        /// Its name now
+        from: ProfileName,
+        /// Its new name
+        to: ProfileName,
+    },
+}
+
+#[derive(Args)]
+pub struct InstallOptions {
+    /// Add the server and the skill to this MCP client; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',', ignore_case = true, value_parser = client())]
+    pub client: Vec<Client>,
+    /// Register for the browser that you start with this --user-data-dir, in place of the usual ones
+    #[arg(long, value_name = "DIR")]
+    pub user_data_dir: Option<PathBuf>,
 }
 
 /// What every command that drives a browser takes.
@@ -96,4 +138,25 @@ pub struct CallOptions {
 fn tool_list() -> impl TypedValueParser<Value = ToolList> {
     PossibleValuesParser::new(ToolList::ALL.iter().map(|list| list.word()))
         .map(|word| ToolList::ALL.iter().copied().find(|list| list.word() == word).unwrap_or_default())
+}
+
+fn client() -> impl TypedValueParser<Value = Client> {
+    PossibleValuesParser::new(Client::ALL.map(Client::word)).try_map(|word| {
+        Client::ALL.into_iter().find(|client| client.word().eq_ignore_ascii_case(&word)).ok_or("it is not a client")
+    })
+}
+
+/// It also offers tools and kinds of browser, which the real parser leaves to checks with better messages.
+pub fn completions(shell: Shell) -> String {
+    let offer = |arg: clap::Arg| match arg.get_id().as_str() {
+        "tool" => arg.value_parser(PossibleValuesParser::new(tools::all().map(|tool| tool.name))),
+        "browser" => arg.value_parser(["personal", "headed", "headless"]),
+        _ => arg,
+    };
+    let all = Arguments::command();
+    let shown = all.get_subcommands().filter(|it| !it.is_hide_set()).map(|it| it.clone().mut_args(offer));
+    let mut command = clap::Command::new("tabclaw").version(tabclaw_protocol::VERSION).subcommands(shown);
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "tabclaw", &mut script);
+    String::from_utf8_lossy(&script).into()
 }

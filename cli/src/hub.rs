@@ -1,11 +1,13 @@
-//! The commands that run, show and end the hub.
+//! The commands that run, ask and end the hub.
 
 use std::process::ExitCode;
 
 use serde_json::json;
+use tabclaw_link::messages::HubRequest;
 use tabclaw_link::{Caller, Client, Home, Status};
 use tabclaw_protocol::Fault;
 
+use crate::arguments::ProfileChange;
 use crate::output::say;
 
 /// Runs the hub or, if one runs already, keeps that one alive and lends it these options.
@@ -47,6 +49,16 @@ pub async fn status(home: Home, as_json: bool) -> Result<ExitCode, Fault> {
 pub async fn stop(home: Home) -> Result<ExitCode, Fault> {
     let was_running = Client::new(home, Caller::this_process()).stop().await?;
     say(if was_running { "Stopped." } else { "No hub was running." });
+    Ok(ExitCode::SUCCESS)
+}
+
+pub async fn profiles(home: Home, change: Option<ProfileChange>, as_json: bool) -> Result<ExitCode, Fault> {
+    let request = match change {
+        Some(ProfileChange::Rename { from, to }) => HubRequest::RenameProfile { from, to },
+        None => HubRequest::Profiles,
+    };
+    let reply = Client::new(home, Caller::this_process()).ask(request).await?;
+    say(if as_json { reply.data.to_string() } else { reply.text });
     Ok(ExitCode::SUCCESS)
 }
 

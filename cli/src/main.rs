@@ -3,6 +3,7 @@
 mod arguments;
 mod call;
 mod demo;
+mod doctor;
 mod hub;
 mod install;
 mod output;
@@ -48,7 +49,15 @@ async fn run(command: Command) -> Result<ExitCode, Fault> {
         Command::Status { json } => hub::status(home, json).await,
         Command::Stop => hub::stop(home).await,
         Command::Demo { url, browser } => demo::run(home, browser.caller(), url).await,
-        Command::Install { user_data_dir } => install::run(&home, user_data_dir.as_deref()),
+        Command::Install(options) => install::install(home, options).await,
+        Command::Uninstall => install::uninstall(home).await,
+        Command::Doctor { json, browser } => Ok(doctor::run(home, browser.caller(), json).await),
+        Command::Profiles { json, change } => hub::profiles(home, change, json).await,
+        Command::Completions { shell } => {
+            output::say(arguments::completions(shell));
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::UnpackExtension { dir } => install::unpack_extension(&dir),
         Command::Hub => hub::in_background(home).await,
     }
 }

@@ -1,14 +1,16 @@
 //! Where Chromium-based browsers keep their user data, which is where they look for hosts.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
-/// Under `HKCU\Software`. Other browsers on Windows fall back on Chrome's key.
-pub const REGISTRY_KEYS: [&str; 3] = [r"Google\Chrome", "Chromium", r"Microsoft\Edge"];
+/// Under `HKCU\Software`. Brave and Vivaldi are reported to read Chrome's key, and also get their own.
+pub const REGISTRY_KEYS: [&str; 5] =
+    [r"Google\Chrome", "Chromium", r"Microsoft\Edge", r"BraveSoftware\Brave-Browser", "Vivaldi"];
 
 /// A browser's name, and its folder under the user's configuration folder.
 type Known = (&'static str, &'static str);
 
-pub const LINUX: &[Known] = &[
+const LINUX: &[Known] = &[
     ("Chrome", "google-chrome"),
     ("Chromium", "chromium"),
     ("Chrome Beta", "google-chrome-beta"),
@@ -19,7 +21,7 @@ pub const LINUX: &[Known] = &[
     ("Vivaldi", "vivaldi"),
 ];
 
-pub const MACOS: &[Known] = &[
+const MACOS: &[Known] = &[
     ("Chrome", "Google/Chrome"),
     ("Chromium", "Chromium"),
     ("Chrome Beta", "Google/Chrome Beta"),
@@ -40,7 +42,15 @@ const CONFINED: &[Known] = &[
     ("Chromium (Snap)", "snap/chromium/common/chromium"),
     ("Chromium (Flatpak)", ".var/app/org.chromium.Chromium/config/chromium"),
     ("Chrome (Flatpak)", ".var/app/com.google.Chrome/config/google-chrome"),
+    ("Edge (Flatpak)", ".var/app/com.microsoft.Edge/config/microsoft-edge"),
+    ("Brave (Snap)", "snap/brave/current/.config/BraveSoftware/Brave-Browser"),
+    ("Brave (Flatpak)", ".var/app/com.brave.Browser/config/BraveSoftware/Brave-Browser"),
+    ("Vivaldi (Snap)", "snap/vivaldi/current/.config/vivaldi"),
+    ("Vivaldi (Flatpak)", ".var/app/com.vivaldi.Vivaldi/config/vivaldi"),
 ];
+
+pub const CONFINED_REMEDY: &str =
+    "Use a browser from a .deb or .rpm, since a Snap's or Flatpak's sandbox usually keeps it from starting Tabclaw";
 
 #[derive(Debug)]
 pub struct Browser {
@@ -49,8 +59,18 @@ pub struct Browser {
     pub confined: bool,
 }
 
+/// This user's browsers. On Windows they share one manifest, which is kept in Tabclaw's `home`.
+pub fn usual(home: &Path) -> io::Result<Vec<Browser>> {
+    if cfg!(windows) {
+        let name = "Chrome, Chromium, Edge, Brave and Vivaldi";
+        return Ok(vec![Browser { name, user_data_dir: home.to_owned(), confined: false }]);
+    }
+    let (user_home, config_dir) = crate::user_folders()?;
+    Ok(find(if cfg!(target_os = "macos") { MACOS } else { LINUX }, &config_dir, &user_home))
+}
+
 /// The browsers to register for, among `known`.
-pub fn find(known: &[Known], config_dir: &Path, user_home: &Path) -> Vec<Browser> {
+fn find(known: &[Known], config_dir: &Path, user_home: &Path) -> Vec<Browser> {
     let under = |base: &Path, confined, (name, dir): &Known| Browser { name, user_data_dir: base.join(dir), confined };
     let plain = known.iter().map(|browser| under(config_dir, false, browser));
     let confined = CONFINED.iter().map(|browser| under(user_home, true, browser));

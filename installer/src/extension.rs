@@ -1,12 +1,14 @@
 //! The extension's files, embedded at build time.
 
 use std::{
+    borrow::Cow,
     fs::{self, File},
     io,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 /// A hash of the files. A running extension reports the one it was loaded with.
 pub const BUILD: &str = env!("TABCLAW_EXTENSION_BUILD");
@@ -15,36 +17,99 @@ static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"))
 
 const BUILD_FILE: &str = "build.json";
 const HOME_FILE: &str = "home.json";
+const MANIFEST_FILE: &str = "manifest.json";
+const WORKER_FILE: &str = "loader.js";
+
+/// Where `tabclaw install` keeps the extension. Chrome loads it from there at every start, so it must not move.
+pub fn folder_in(home: &Path) -> PathBuf {
+    home.join("extension")
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Stamp {
+    pub version: String,
+    pub build: String,
+}
+
+/// Which build a folder holds, if it holds one.
+pub fn stamp_of(dir: &Path) -> Option<Stamp> {
+    serde_json::from_slice(&fs::read(dir.join(BUILD_FILE)).ok()?).ok()
+}
+
+/// Whether `dir` holds this build, byte for byte, set up for `home`.
+pub fn is_intact(dir: &Path, home: &Path) -> bool {
+    home_json(Some(home)).is_ok_and(|home_json| is_current(dir, &home_json))
+        && files().all(|(name, bytes)| fs::read(dir.join(name)).is_ok_and(|found| found == *bytes))
+}
+
+/// Deletes the folder, unless it holds something other than the extension. `false` if nothing was deleted.
+pub fn remove(dir: &Path) -> io::Result<bool> {
+    if !dir.exists() || is_someone_elses(dir) {
+        return Ok(false);
+    }
+    fs::remove_dir_all(dir).map(|()| true).map_err(crate::files::failed_to("remove", dir))
+}
+
+/// Chrome keeps a worker's scripts across restarts until both its version and its address change, so each build has its own.
+fn files() -> impl Iterator<Item = (String, Cow<'static, [u8]>)> {
+    FILES.iter().map(|&(name, bytes)| match name {
+        MANIFEST_FILE => (name.into(), stamped(bytes).into()),
+        WORKER_FILE => (worker_file(), bytes.into()),
+        _ => (name.into(), bytes.into()),
+    })
+}
+
+fn worker_file() -> String {
+    format!("{BUILD}-{WORKER_FILE}")
+}
+
+fn stamped(manifest: &[u8]) -> Vec<u8> {
+    let mut manifest: Value = serde_json::from_slice(manifest).expect("the embedded manifest is JSON");
+    let version = manifest["version"].as_str().unwrap_or_default().to_owned();
+    manifest["version"] = format!("{version}.{}", u16::from_str_radix(&BUILD[..4], 16).unwrap_or(0)).into();
+    manifest["version_name"] = version.into();
+    manifest["background"]["service_worker"] = worker_file().into();
+    format!("{manifest:#}\n").into_bytes()
+}
+
+fn home_json(home: Option<&Path>) -> io::Result<String> {
+    Ok(match home {
+        Some(home) => json!({ "home": crate::path_text(home)? }).to_string(),
+        None => "{}".to_owned(),
+    })
+}
 
 /// Makes `dir` hold this build of the extension and nothing else. `home` is the home folder that its host is to use.
 ///
 /// The folder is replaced whole, so it never holds a mix of builds. Any number of processes may call this at once.
 pub fn write_to(dir: &Path, home: Option<&Path>) -> io::Result<()> {
-    let home_json = match home {
-        Some(home) => json!({ "home": crate::path_text(home)? }).to_string(),
-        None => "{}".to_owned(),
-    };
-    if is_current(dir, &home_json) {
+    let (dir, home_json) = (std::path::absolute(dir)?, home_json(home)?);
+    if is_current(&dir, &home_json) {
         return Ok(());
     }
-    replace(&std::path::absolute(dir)?, &home_json).map_err(crate::while_writing(dir))
+    replace(&dir, &home_json, is_current).map_err(crate::files::failed_to("write", &dir))
+}
+
+/// As [`write_to`], even if the folder looks current.
+pub(crate) fn rewrite(dir: &Path, home: Option<&Path>) -> io::Result<()> {
+    replace(&std::path::absolute(dir)?, &home_json(home)?, |_, _| false).map_err(crate::files::failed_to("write", dir))
 }
 
 /// Compares sizes, so that the usual case never pages the wasm into memory.
 fn is_current(dir: &Path, home_json: &str) -> bool {
     let text = |name| fs::read_to_string(dir.join(name)).unwrap_or_default();
-    let is_whole = |(name, bytes): &(&str, &[u8])| {
+    let is_whole = |(name, bytes): (String, Cow<[u8]>)| {
         fs::metadata(dir.join(name)).is_ok_and(|found| found.len() == bytes.len() as u64)
     };
-    text(BUILD_FILE).contains(BUILD) && text(HOME_FILE) == home_json && FILES.iter().all(is_whole)
+    text(BUILD_FILE).contains(BUILD) && text(HOME_FILE) == home_json && files().all(is_whole)
 }
 
-fn replace(dir: &Path, home_json: &str) -> io::Result<()> {
+fn replace(dir: &Path, home_json: &str, is_done: fn(&Path, &str) -> bool) -> io::Result<()> {
     let parent = dir.parent().ok_or_else(|| io::Error::other("the extension needs a folder of its own"))?;
     fs::create_dir_all(parent)?;
     let lock = File::create(parent.join(".extension.lock"))?;
     lock.lock()?;
-    if is_current(dir, home_json) {
+    if is_done(dir, home_json) {
         return Ok(());
     }
     if is_someone_elses(dir) {
@@ -53,7 +118,7 @@ fn replace(dir: &Path, home_json: &str) -> io::Result<()> {
 
     let scratch = tempfile::Builder::new().prefix(".extension-").tempdir_in(parent)?;
     let (new, old) = (scratch.path().join("new"), scratch.path().join("old"));
-    for (name, bytes) in FILES.iter().copied().chain([(HOME_FILE, home_json.as_bytes())]) {
+    for (name, bytes) in files().chain([(HOME_FILE.into(), home_json.as_bytes().to_vec().into())]) {
         let path = new.join(name);
         fs::create_dir_all(path.parent().unwrap_or(&new))?;
         fs::write(path, bytes)?;
@@ -71,8 +136,6 @@ fn is_someone_elses(dir: &Path) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::Value;
-
     use super::*;
 
     fn read_json(path: &Path) -> Value {
@@ -88,7 +151,7 @@ mod tests {
         let manifest = read_json(&dir.join("manifest.json"));
         assert!(dir.join(manifest["background"]["service_worker"].as_str().unwrap()).is_file());
         assert!(fs::read(dir.join("worker_bg.wasm")).unwrap().starts_with(b"\0asm"));
-        assert_eq!(read_json(&dir.join(BUILD_FILE)), json!({ "version": manifest["version"], "build": BUILD }));
+        assert_eq!(read_json(&dir.join(BUILD_FILE)), json!({ "version": manifest["version_name"], "build": BUILD }));
         assert_eq!(read_json(&dir.join(HOME_FILE)), json!({ "home": root.path() }));
         assert!(!FILES.iter().any(|(name, _)| name.ends_with(".ts") || name.contains("tsconfig")));
 

@@ -9,6 +9,7 @@ use tabclaw_link::{BrowserKind, ProfileName, locked};
 use tabclaw_protocol::wire::ToWorker;
 use tabclaw_protocol::{Fault, FaultKind};
 use tokio::sync::watch;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::browsers::ARRIVAL_WAIT;
@@ -49,6 +50,8 @@ pub struct Browser {
     /// The sessions that keep a managed browser running.
     pub users: Mutex<HashSet<String>>,
     pub link: watch::Sender<Link>,
+    /// Until when a personal browser's worker is expected back.
+    pub due: Mutex<Option<Instant>>,
     /// A managed browser's window has its size. Its worker may connect before that.
     is_set_up: AtomicBool,
     pub ending: CancellationToken,
@@ -71,6 +74,7 @@ impl Browser {
             holdings: Mutex::default(),
             users: Mutex::default(),
             link: watch::Sender::new(Link::Awaited),
+            due: Mutex::default(),
             is_set_up: (kind == BrowserKind::Personal).into(),
             ending: CancellationToken::new(),
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tabclaw_link::messages::BrowserStatus;
 use tabclaw_link::{BrowserKind, Caller, ProfileName, locked};
-use tabclaw_protocol::text::{cited, clipped};
+use tabclaw_protocol::text::cited;
 use tabclaw_protocol::wire::Hello;
 use tabclaw_protocol::{Fault, FaultKind};
 use tokio::sync::watch;
@@ -27,14 +27,13 @@ const MAX_MANAGED: usize = 32;
 pub struct Browsers {
     known: Mutex<Vec<Arc<Browser>>>,
     started: Instant,
-    /// Until when a personal browser may be about to connect. Also signals each arrival.
-    expected_until: watch::Sender<Instant>,
+    /// Signals that a personal browser has come or gone.
+    changes: watch::Sender<()>,
 }
 
 impl Browsers {
     pub fn new() -> Self {
-        let started = Instant::now();
-        Self { known: Mutex::default(), started, expected_until: watch::Sender::new(started + ARRIVAL_WAIT) }
+        Self { known: Mutex::default(), started: Instant::now(), changes: watch::Sender::new(()) }
     }
 
     pub fn all(&self) -> Vec<Arc<Browser>> {
@@ -47,6 +46,12 @@ impl Browsers {
 
     pub fn remove(&self, browser: &Browser) {
         locked(&self.known).retain(|known| known.id != browser.id);
+    }
+
+    pub fn remove_unless_linked(&self, browser: &Browser) {
+        if !browser.is_linked() {
+            self.remove(browser);
+        }
     }
 
     pub fn are_used_by(&self, session: &str) -> bool {
@@ -64,7 +69,7 @@ impl Browsers {
     }
 
     /// The record of a personal profile whose worker has said hello. It outlives the worker, as the tabs do.
-    pub fn personal_arrived(&self, hello: &Hello, pid: Option<u32>) -> Arc<Browser> {
+    pub fn personal_arrived(&self, hello: &Hello, name: String, pid: Option<u32>) -> Arc<Browser> {
         let identity = Identity::Personal { profile_id: hello.profile_id.clone() };
         // A copied profile folder has the same id, and runs in another process.
         let is_same = |known: &Arc<Browser>| {
@@ -80,37 +85,62 @@ impl Browsers {
         if pid.is_none() || status.pid != pid {
             *locked(&browser.holdings) = Holdings::default();
         }
-        *status = BrowserStatus { name: personal_name(hello), kind: BrowserKind::Personal, pid };
-        self.expected_until.send_modify(|_| {});
+        *status = BrowserStatus { name, kind: BrowserKind::Personal, pid };
+        self.changes.send_replace(());
         browser.clone()
     }
 
-    pub fn personal_left(&self) {
-        self.expected_until.send_replace(Instant::now() + ARRIVAL_WAIT);
+    /// Calls that might be for this personal browser wait so long for its worker to come back.
+    pub fn expect_back(&self, browser: &Browser, wait: Duration) {
+        *locked(&browser.due) = Some(Instant::now() + wait);
+        self.changes.send_replace(());
     }
 
-    async fn personal(&self, profile: Option<&ProfileName>, session: &str) -> Result<Arc<Browser>, Fault> {
-        let mut expected = self.expected_until.subscribe();
+    /// The personal browsers that are connected, and those that were.
+    fn personal_ones(&self) -> (Vec<Arc<Browser>>, Vec<Arc<Browser>>) {
+        self.all().into_iter().filter(|browser| !browser.is_managed()).partition(|browser| browser.is_linked())
+    }
+
+    /// Until when another personal browser may be about to connect. A new hub waits longer for one that it `needs`.
+    fn expected_until(&self, needs: bool) -> Instant {
+        let away = self.personal_ones().1.into_iter().filter_map(|browser| *locked(&browser.due));
+        away.fold(self.started + if needs { ARRIVAL_WAIT } else { GATHERING_WAIT }, Instant::max)
+    }
+
+    /// The connected personal browsers, once no more are expected.
+    pub async fn gathered(&self) -> Vec<Arc<Browser>> {
+        let mut changes = self.changes.subscribe();
         loop {
-            let until = *expected.borrow_and_update();
-            let personal: Vec<_> = self.all().into_iter().filter(|it| !it.is_managed()).collect();
-            let is_wanted = |browser: &&Arc<Browser>| match profile {
-                Some(profile) => browser.name().to_lowercase() == profile.as_str(),
-                None => locked(&browser.holdings).has(session),
-            };
-            let linked: Vec<_> = personal.iter().filter(|browser| browser.is_linked()).collect();
-            if let Some(wanted) = linked.iter().copied().find(is_wanted) {
-                return Ok(wanted.clone());
+            let (linked, _) = self.personal_ones();
+            let until = self.expected_until(linked.is_empty());
+            if Instant::now() >= until {
+                return linked;
+            }
+            let _ = timeout_at(until, changes.changed()).await;
+        }
+    }
+
+    pub async fn personal(&self, profile: Option<&ProfileName>, session: &str) -> Result<Arc<Browser>, Fault> {
+        let mut changes = self.changes.subscribe();
+        let is_wanted = |browser: &&Arc<Browser>| match profile {
+            Some(profile) => browser.name() == profile.as_str(),
+            None => locked(&browser.holdings).has(session),
+        };
+        loop {
+            let (linked, away) = self.personal_ones();
+            match linked.iter().filter(is_wanted).collect::<Vec<_>>()[..] {
+                [] => {}
+                [wanted] => return Ok(wanted.clone()),
+                ref several => return Err(ambiguous(profile, several.iter().map(|it| it.name()).collect())),
             }
             // A session never slips into another profile because its own has dropped out.
-            let missing = personal.iter().find(is_wanted).map(|browser| browser.name());
+            let missing = away.iter().find(is_wanted).map(|browser| browser.name());
             let missing = missing.or_else(|| profile.map(|profile| profile.as_str().into()));
-            let wait_until =
-                if missing.is_none() && !linked.is_empty() { self.started + GATHERING_WAIT } else { until };
-            if Instant::now() < wait_until {
-                let _ = timeout_at(wait_until, expected.changed()).await;
+            let until = self.expected_until(missing.is_some() || linked.is_empty());
+            if Instant::now() < until {
+                let _ = timeout_at(until, changes.changed()).await;
             } else if let (None, [only]) = (&missing, &linked[..]) {
-                return Ok(Arc::clone(only));
+                return Ok(only.clone());
             } else {
                 return Err(no_personal(missing, linked.iter().map(|browser| browser.name()).collect()));
             }
@@ -118,16 +148,18 @@ impl Browsers {
     }
 }
 
-fn personal_name(hello: &Hello) -> String {
-    let given = hello.profile_name.as_deref().and_then(|name| name.parse::<ProfileName>().ok());
-    given.map(|name| name.as_str().into()).unwrap_or_else(|| {
-        let id: String = hello.profile_id.chars().filter(char::is_ascii_alphanumeric).take(4).collect();
-        let brand = hello.product.split_whitespace().rfind(|word| word.chars().all(char::is_alphabetic));
-        format!("{}-{id}", clipped(brand.unwrap_or("browser"), 30)).to_lowercase()
-    })
+/// A session has tabs in several profiles and names none, or several have the name that it gives.
+fn ambiguous(profile: Option<&ProfileName>, candidates: Vec<String>) -> Fault {
+    let Some(name) = profile else { return no_personal(None, candidates) };
+    Fault::new(
+        FaultKind::NoBrowser,
+        format!("Several profiles are named {}, as after copying a profile's folder", cited(name.as_str())),
+        "Close all but one, or remove the extension from the copy and load it again",
+    )
 }
 
-fn no_personal(missing: Option<String>, connected: Vec<String>) -> Fault {
+fn no_personal(missing: Option<String>, mut connected: Vec<String>) -> Fault {
+    connected.sort();
     let names = connected.iter().map(|name| cited(name)).collect::<Vec<_>>().join(", ");
     let (cause, next) = match (missing, connected.is_empty()) {
         (_, true) => (

@@ -5,6 +5,7 @@
 mod browser;
 mod browsers;
 mod config;
+pub mod doctor;
 mod doors;
 mod files;
 mod gate;
@@ -14,8 +15,10 @@ mod life;
 mod log;
 mod managed;
 mod pipeline;
+mod profiles;
 mod queues;
 mod sessions;
+mod upgrade;
 mod worker;
 
 use std::sync::{Arc, Mutex};
@@ -43,6 +46,9 @@ struct Hub {
     call_slots: Semaphore,
     /// Whose settings HTTP callers get: the last is the newest `tabclaw serve`, the first the hub itself.
     http_callers: Mutex<Vec<Arc<Caller>>>,
+    /// A client started it, and it leaves by itself.
+    is_background: bool,
+    exe_stamp: upgrade::ExeStamp,
     stopping: CancellationToken,
 }
 

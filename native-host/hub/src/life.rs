@@ -26,7 +26,6 @@ pub struct Running {
     hub: Arc<Hub>,
     listener: Listener,
     office: Office,
-    leaves_when_idle: bool,
 }
 
 /// Makes this process the hub, or gives `None` if another is.
@@ -41,7 +40,7 @@ pub async fn start(home: Home, foreground: Option<Caller>) -> Result<Option<Runn
     write_private(&home.run_dir().join("hub.pid"), format!("{}\n", std::process::id()).as_bytes())?;
     managed::sweep(&home);
 
-    let leaves_when_idle = foreground.is_none();
+    let is_background = foreground.is_none();
     let http_caller = foreground.unwrap_or_else(|| Caller { folder: None, ..Caller::this_process() });
     let hub = Arc::new(Hub {
         url: format!("http://127.0.0.1:{}", door.port),
@@ -56,11 +55,13 @@ pub async fn start(home: Home, foreground: Option<Caller>) -> Result<Option<Runn
         tab_queues: Queues::new(),
         call_slots: Semaphore::new(pipeline::MAX_CALLS),
         http_callers: Mutex::new(vec![Arc::new(http_caller)]),
+        is_background,
+        exe_stamp: crate::upgrade::exe_stamp(),
         stopping: CancellationToken::new(),
     });
     hub.log.note(format_args!("hub {VERSION} started as process {}", std::process::id()));
     tokio::spawn(door.serve(hub.clone()));
-    Ok(Some(Running { hub, listener, office, leaves_when_idle }))
+    Ok(Some(Running { hub, listener, office }))
 }
 
 impl Running {
@@ -70,10 +71,10 @@ impl Running {
 
     /// Serves until stopped, signalled or idle, then ends the managed browsers.
     pub async fn serve(self) {
-        let Self { hub, listener, office, leaves_when_idle } = self;
+        let Self { hub, listener, office } = self;
         tokio::select! {
             () = socket::serve(&hub, listener) => {}
-            () = keep_house(&hub, leaves_when_idle) => {}
+            () = keep_house(&hub) => {}
             () = hub.stopping.cancelled() => {}
             () = signalled() => {}
         }
@@ -90,11 +91,11 @@ impl Running {
 }
 
 /// Ends idle sessions. Returns when the hub itself has been idle for long enough.
-async fn keep_house(hub: &Hub, leaves_when_idle: bool) {
+async fn keep_house(hub: &Hub) {
     loop {
         let expired = locked(&hub.sessions).expire(Instant::now(), |session| hub.browsers.are_used_by(session));
         expired.iter().for_each(|session| hub.browsers.release(session));
-        let is_idle = || leaves_when_idle && locked(&hub.sessions).is_empty();
+        let is_idle = || hub.is_background && locked(&hub.sessions).is_empty();
         let was_idle = is_idle();
         let wake_at = if was_idle { Some(Instant::now() + LINGER) } else { locked(&hub.sessions).next_expiry() };
         let changed = hub.sessions_changed.notified();

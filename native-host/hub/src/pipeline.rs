@@ -17,7 +17,7 @@ use crate::gate::Rules;
 use crate::job::Watch;
 use crate::queues::Turn;
 use crate::worker::{Worker, next_job_id};
-use crate::{Hub, files, sessions};
+use crate::{Hub, doctor, files, sessions};
 
 pub const MAX_CALLS: usize = 1000;
 
@@ -84,6 +84,12 @@ impl Passage {
         let mut call = match request.call {
             Call::Browser(call) => call,
             Call::Hub(HubCall::ToolDocs(asked)) => return tools::tool_docs(&asked),
+            Call::Hub(HubCall::Doctor(asked)) => {
+                let _own = hub.enter(&caller.session, caller.lasting);
+                let named = request.routing.session_id.as_deref().map(|id| hub.enter(&sessions::named(id), true));
+                let session = named.as_ref().map_or(&caller.session, |named| &named.session);
+                return Ok(doctor::examine(hub, caller, session, asked.verbose).await);
+            }
             Call::Hub(HubCall::Raw(_)) => unreachable!("parse gives the call inside browser_raw"),
         };
         let _slot = hub.call_slots.try_acquire().map_err(|_| {

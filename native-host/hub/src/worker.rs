@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use tabclaw_link::frame::{Frame, Outbox};
@@ -11,10 +11,18 @@ use tabclaw_link::socket::Reader;
 use tabclaw_link::{Caller, locked, random_hex};
 use tabclaw_protocol::wire::{Done, FromWorker, Hello, Job, Question, ToWorker};
 use tabclaw_protocol::{Fault, FaultKind, Reply, TabId, VERSION};
+use tokio::io::AsyncBufReadExt;
 use tokio::sync::mpsc;
 
-use crate::Hub;
 use crate::browser::{Browser, Link};
+use crate::browsers::ARRIVAL_WAIT;
+use crate::{Hub, profiles};
+
+/// How long an extension that was told to reload has to go, and then to come back.
+const RELOAD_WAIT: Duration = Duration::from_secs(10);
+
+pub const MISMATCH_REMEDY: &str = "Run `tabclaw stop` and `tabclaw install`, then reload the extension in \
+    chrome://extensions, from the folder that install names";
 
 pub enum JobEvent {
     Progress(String),
@@ -25,6 +33,8 @@ pub enum JobEvent {
 pub struct Worker {
     pub outbox: Outbox,
     version: String,
+    pub build: String,
+    pub product: String,
     /// A job stays until its `Done`, even if its caller has left, since that tells which tabs it opened.
     jobs: Mutex<HashMap<u64, RunningJob>>,
     /// The sessions that this worker has heard of.
@@ -44,13 +54,17 @@ pub fn next_job_id() -> u64 {
 }
 
 impl Worker {
+    pub fn check_version(&self) -> Result<(), Fault> {
+        if self.version == VERSION {
+            return Ok(());
+        }
+        let cause = format!("The extension is version {}, and this Tabclaw is {VERSION}", self.version);
+        Err(Fault::new(FaultKind::NoBrowser, cause, MISMATCH_REMEDY))
+    }
+
     /// Sends a job. Its events end without a `Done` if the link breaks.
     pub fn start(&self, job: Job) -> Result<mpsc::UnboundedReceiver<JobEvent>, Fault> {
-        if self.version != VERSION {
-            let cause = format!("The extension is version {}, and this Tabclaw is {VERSION}", self.version);
-            let next = "Run `tabclaw install`, then reload the extension in chrome://extensions";
-            return Err(Fault::new(FaultKind::NoBrowser, cause, next));
-        }
+        self.check_version()?;
         let (events, receiver) = mpsc::unbounded_channel();
         let (id, running) =
             (job.id, RunningJob { session: job.holding.session.clone(), named_tab: job.named_tab, events });
@@ -78,21 +92,42 @@ pub async fn serve(hub: Arc<Hub>, mut reader: Reader, outbox: Outbox, ticket: Op
             break hello;
         }
     };
+    let arrive = || hub.browsers.personal_arrived(&hello, profiles::name_of(&hub.home, &hello), pid);
+    if ticket.is_none() && hub.wants_reload(&hello) && reloads(&hub, &arrive(), &mut reader, &outbox).await {
+        return;
+    }
     let browser = match ticket {
-        None => Some(hub.browsers.personal_arrived(&hello, pid)),
+        None => Some(arrive()),
         Some(ticket) => hub.browsers.with_ticket(&ticket),
     };
     let Some(browser) = browser else {
         // A previous hub's browser, on its way out. Hanging up would only make its relay call again.
         return drop(tokio::io::copy(&mut reader, &mut tokio::io::sink()).await);
     };
-    let worker = Worker { outbox, version: hello.version.clone(), jobs: Mutex::default(), sessions: Mutex::default() };
+    let worker = Worker {
+        outbox,
+        version: hello.version.clone(),
+        build: hello.build.clone(),
+        product: hello.product.clone(),
+        jobs: Mutex::default(),
+        sessions: Mutex::default(),
+    };
     let conversation = Conversation { hub, browser, worker: Arc::new(worker) };
     conversation.begin(hello);
     while let Ok(Some(frame)) = Frame::read(&mut reader).await {
         conversation.hear(frame);
     }
     conversation.end();
+}
+
+/// Tells the extension to reload, and keeps calls waiting meanwhile. `false` if this worker stays all the same.
+async fn reloads(hub: &Hub, browser: &Browser, reader: &mut Reader, outbox: &Outbox) -> bool {
+    hub.log.note(format_args!("{} told to reload", browser.name()));
+    hub.browsers.expect_back(browser, RELOAD_WAIT * 2);
+    outbox.tell(&ToWorker::Reload {});
+    let has_gone = matches!(tokio::time::timeout(RELOAD_WAIT, reader.fill_buf()).await, Ok(Ok([]) | Err(_)));
+    hub.browsers.expect_back(browser, RELOAD_WAIT);
+    has_gone
 }
 
 struct Conversation {
@@ -158,7 +193,7 @@ impl Conversation {
             browser.link.send_replace(Link::Awaited);
         }
         if !browser.is_managed() {
-            hub.browsers.personal_left();
+            hub.browsers.expect_back(browser, ARRIVAL_WAIT);
         }
         hub.log.note(format_args!("{} disconnected", browser.name()));
     }

@@ -46,6 +46,12 @@ impl Client {
         run.await.unwrap_or_else(Reply::from)
     }
 
+    /// Makes a request of the hub itself. A failure is an error.
+    pub async fn ask(&self, request: HubRequest) -> Result<Reply, Fault> {
+        let mut reply = self.connect_or_start().await?.request(request, Arc::new(drop)).await?;
+        reply.fault.take().map_or(Ok(reply), Err)
+    }
+
     /// `None` if no hub runs.
     pub async fn status(&self) -> Result<Option<Status>, Fault> {
         match self.connect(false).await? {
@@ -82,8 +88,12 @@ impl Client {
     }
 
     async fn reach(&self, may_start: bool) -> Result<Option<Arc<Connection>>, Fault> {
+        // Offered once, since the hub that this client starts may be no newer than the one that made way.
+        let mut may_replace = may_start;
         loop {
-            if let Some(connection) = Connection::open(&self.home, &self.caller).await? {
+            if let Some(connection) =
+                Connection::open(&self.home, &self.caller, std::mem::take(&mut may_replace)).await?
+            {
                 return Ok(Some(connection));
             }
             if election::is_held(&self.home)? {
@@ -115,10 +125,10 @@ struct Connection {
 
 impl Connection {
     /// `None` if no hub listens, or if it went away before its welcome.
-    async fn open(home: &Home, caller: &Caller) -> Result<Option<Arc<Self>>, Fault> {
+    async fn open(home: &Home, caller: &Caller, may_replace: bool) -> Result<Option<Arc<Self>>, Fault> {
         let Ok((mut reader, writer)) = socket::connect(home).await else { return Ok(None) };
         let outbox = Outbox::new(writer);
-        outbox.send(&Greeting::Client { version: VERSION.into(), caller: caller.clone() })?;
+        outbox.send(&Greeting::Client { version: VERSION.into(), caller: caller.clone(), may_replace })?;
         let Ok(Some(first)) = Frame::read(&mut reader).await else { return Ok(None) };
         if let Ok(FromHub::Broken(fault)) = first.parse() {
             return Err(fault);

@@ -36,6 +36,10 @@ impl Home {
         &self.dir
     }
 
+    pub fn is_default(&self) -> bool {
+        platform_folder().as_ref() == Some(&self.dir)
+    }
+
     pub fn config_file(&self) -> PathBuf {
         self.dir.join("config.toml")
     }

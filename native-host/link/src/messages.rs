@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tabclaw_protocol::{Fault, Reply};
 
-use crate::{BrowserKind, Caller};
+use crate::{BrowserKind, Caller, ProfileName};
 
 /// Set by the hub on a managed browser, and inherited by that browser's relay.
 pub const TICKET_VARIABLE: &str = "TABCLAW_BROWSER_TICKET";
@@ -13,8 +13,17 @@ pub const TICKET_VARIABLE: &str = "TABCLAW_BROWSER_TICKET";
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Greeting {
-    Client { version: String, caller: Caller },
-    Relay { ticket: Option<String>, browser_pid: Option<u32> },
+    Client {
+        version: String,
+        caller: Caller,
+        /// The client will start a hub if this one ends, as an outdated one does in place of its welcome.
+        #[serde(default)]
+        may_replace: bool,
+    },
+    Relay {
+        ticket: Option<String>,
+        browser_pid: Option<u32>,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,6 +42,11 @@ pub enum HubRequest {
     Status,
     /// This connection's caller stands for HTTP callers while it lasts. The reply is that of `Status`.
     Serve,
+    Profiles,
+    RenameProfile {
+        from: ProfileName,
+        to: ProfileName,
+    },
     Stop,
 }
 

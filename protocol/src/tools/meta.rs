@@ -29,6 +29,11 @@ arguments! {
     }
     inert { "activateForSession": "the list never changes, and every tool runs whether listed or not.", }
 
+    pub struct Doctor {
+        /// Also give the details of the checks that passed.
+        verbose: bool [everyday],
+    }
+
     pub struct Raw {
         /// The tool's name.
         tool: String [required],

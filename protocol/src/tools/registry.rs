@@ -79,10 +79,13 @@ tools! {
 }
 
 tools! {
-    /// A call that needs no browser.
+    /// A call that the hub answers itself.
     pub enum HubCall {
         "chrome_tool_docs" => ToolDocs: Perceive, Read, None, 10 s,
             "Describe all tools and arguments, unlisted ones too (upload, wait, script, console, forms).", "";
+        "chrome_doctor" => Doctor: Diagnose, Navigate, None, 120 s,
+            "Check each link from the client to the page, and give the remedy for any that fails.",
+            "It opens a test page in a background tab of its own, clicks there, and closes it.";
         "browser_raw" => Raw: Act, Input, None, 10 s,
             "Call any tool by name, listed or not.", "";
     }

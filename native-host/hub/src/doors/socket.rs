@@ -14,7 +14,7 @@ use tabclaw_protocol::text::{cited, clipped};
 use tabclaw_protocol::{Fault, FaultKind, Reply, VERSION};
 use tokio::task::AbortHandle;
 
-use crate::{Hub, worker};
+use crate::{Hub, upgrade, worker};
 
 const GREETING_WAIT: Duration = Duration::from_secs(10);
 
@@ -38,7 +38,13 @@ async fn greet(hub: Arc<Hub>, mut reader: Reader, outbox: Outbox) {
     };
     match greeting {
         Ok(Greeting::Relay { ticket, browser_pid }) => worker::serve(hub, reader, outbox, ticket, browser_pid).await,
-        Ok(Greeting::Client { version, caller }) => {
+        Ok(Greeting::Client { version, may_replace: true, .. }) if hub.should_make_way(&version) => {
+            hub.log.note("making way for a newer hub");
+            hub.stopping.cancel();
+        }
+        // Its client tries again, and finds the next hub.
+        Ok(Greeting::Client { .. }) if hub.stopping.is_cancelled() => {}
+        Ok(Greeting::Client { version, caller, .. }) => {
             let _presence = hub.enter(&caller.session, caller.lasting);
             Guest { hub, outbox, version, caller: Arc::new(caller), calls: HashMap::new() }.serve(reader).await;
         }
@@ -86,21 +92,34 @@ impl Guest {
         locked(&self.hub.http_callers).retain(|caller| !Arc::ptr_eq(caller, &self.caller));
     }
 
+    fn answer_later<F>(&self, id: u64, work: impl FnOnce(Arc<Hub>) -> F)
+    where
+        F: Future<Output = Result<Reply, Fault>> + Send + 'static,
+    {
+        let (outbox, work) = (self.outbox.clone(), work(self.hub.clone()));
+        tokio::spawn(async move { answer(&outbox, id, work.await.unwrap_or_else(Reply::from)) });
+    }
+
     fn handle(&mut self, ToHub { id, request }: ToHub) {
         let status = || Reply::new("", json!(self.hub.status()));
         match request {
             HubRequest::Stop => self.hub.stopping.cancel(),
             HubRequest::Status => answer(&self.outbox, id, status()),
             HubRequest::Cancel => self.calls.remove(&id).iter().for_each(AbortHandle::abort),
-            _ if self.version != VERSION => {
+            // An older client is served: it only passes on a tool's name and arguments.
+            _ if upgrade::is_newer(&self.version, VERSION) => {
                 let cause =
                     format!("The running hub is version {VERSION}, and this client is {}", cited(&self.version));
-                let next = "Run `tabclaw stop`, and restart any client that began before the upgrade";
+                let next = "Run `tabclaw stop` once its work is done; the next call starts the new one";
                 answer(&self.outbox, id, Fault::new(FaultKind::Refused, cause, next).into());
             }
             HubRequest::Serve => {
                 locked(&self.hub.http_callers).push(self.caller.clone());
                 answer(&self.outbox, id, status());
+            }
+            HubRequest::Profiles => self.answer_later(id, |hub| async move { hub.list_profiles().await }),
+            HubRequest::RenameProfile { from, to } => {
+                self.answer_later(id, |hub| async move { hub.rename_profile(&from, to).await });
             }
             HubRequest::Call(call) => {
                 let (hub, caller, outbox, news) =

@@ -8,7 +8,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use profile::sweep;
+pub use profile::{kept_profiles, sweep};
 use tabclaw_link::messages::TICKET_VARIABLE;
 use tabclaw_link::{BrowserKind, Caller, Home, locked};
 use tabclaw_protocol::text::quoted;

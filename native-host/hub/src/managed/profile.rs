@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::json;
-use tabclaw_link::{Home, home_fault, own_exe, write_private};
+use tabclaw_link::{Home, ProfileName, home_fault, own_exe, write_private};
 use tabclaw_protocol::Fault;
 
 use crate::browser::{Browser, Identity};
@@ -30,7 +30,8 @@ impl Profile {
 
     /// Registers the host, and gives a new profile settings under which nothing prompts.
     pub fn prepare(&self, home: &Home) -> Result<(), Fault> {
-        tabclaw_installer::host::register_in(&self.dir, &own_exe()?)
+        // On Windows the registration is the user's, and must outlast this folder.
+        tabclaw_installer::host::register_in(if cfg!(windows) { home.dir() } else { &self.dir }, &own_exe()?)
             .map_err(|error| home_fault("register the host", error))?;
         let file = home.folder(self.dir.join("Default"))?.join("Preferences");
         if file.exists() {
@@ -39,6 +40,8 @@ impl Profile {
         let preferences = json!({
             "download": { "default_directory": home.folder(DOWNLOADS)?.to_string_lossy(), "prompt_for_download": false },
             "profile": { "default_content_setting_values": { "automatic_downloads": 1 }, "password_manager_leak_detection": false },
+            // Without it Chrome disables an unpacked extension that reloads, as the worker does after a panic.
+            "extensions": { "ui": { "developer_mode": true } },
             "credentials_enable_service": false,
             "autofill": { "profile_enabled": false, "credit_card_enabled": false },
         });
@@ -58,6 +61,11 @@ pub fn extension(home: &Home) -> Result<PathBuf, String> {
     let dir = home.dir().join("managed-extension");
     tabclaw_installer::extension::write_to(&dir, None).map_err(|error| error.to_string())?;
     Ok(dir)
+}
+
+pub fn kept_profiles(home: &Home) -> Vec<ProfileName> {
+    let folders = fs::read_dir(home.dir().join(KEPT)).into_iter().flatten().flatten();
+    folders.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
 }
 
 /// Deletes, in the background, the blank profiles of a hub that was killed.
