@@ -48,3 +48,23 @@ function viewFacts() {
     pixelRatio: devicePixelRatio,
   };
 }
+
+/**
+ * Scrolls the boxes around a frame so that a point of it shows, and says where the point is then.
+ * Scrolling inside a cross-site frame reaches the page around it late, or not at all.
+ * @param {{ id: number, point: number[], align: ScrollLogicalPosition }} request
+ */
+function revealPoint({ id, point, align }) {
+  let [x, y] = point;
+  const share = align === 'start' ? 0.1 : align === 'end' ? 0.9 : 0.5;
+  const page = document.scrollingElement ?? document.documentElement;
+  for (const around of new Set([...lineage(elementOf(id)).slice(1), page])) {
+    if (!canScroll(around, false) && !canScroll(around, true)) continue;
+    const box = around === page ? viewportEdges() : boxOf(around);
+    const [left, top] = [around.scrollLeft, around.scrollTop];
+    const across = x < box.left || x > box.right ? x - (box.left + box.right) / 2 : 0;
+    around.scrollBy({ left: across, top: y - box.top - (box.bottom - box.top) * share, behavior: 'instant' });
+    [x, y] = [x - around.scrollLeft + left, y - around.scrollTop + top];
+  }
+  return [x, y];
+}

@@ -141,6 +141,14 @@ impl Page {
         let place = self.locate(target, Some(align)).await?;
         let top = self.top().await?;
         if top.document != target.world.document {
+            let mut point = place.boxes.first().map(|first| first.centre()).unwrap_or_default();
+            for window in self.windows_around(&target.world).await? {
+                // Asked afresh, since Chrome may have scrolled this document meanwhile.
+                let placement: Placement =
+                    self.call(&window.world, "framePlacement", json!({ "id": window.element })).await?;
+                let request = json!({ "id": window.element, "point": placement.outwards(point), "align": align });
+                point = self.call(&window.world, "revealPoint", request).await?;
+            }
             self.next_frames(&target.world, 1).await?;
         }
         self.next_frames(&top, 2).await?;

@@ -1,0 +1,7 @@
+//! Facts in, expected text out.
+
+mod build;
+mod changes;
+mod deciding;
+mod properties;
+mod reading;
