@@ -111,6 +111,14 @@ function editorText(editor) {
     .replace(/\n+$/, '');
 }
 
+const PHRASE_TAGS = new Set('code kbd samp var abbr mark time sup sub b i em strong small'.split(' '));
+
+/** Whether it is part of the sentence around it. @param {Element} element @param {string} display */
+function flowsInline(element, display) {
+  if (display === 'inline' || display === 'contents' || display.startsWith('ruby')) return true;
+  return display === 'inline-block' && PHRASE_TAGS.has(tagOf(element));
+}
+
 const TALLEST_ROW_PX = 600;
 const ROW_ROLES = new Set(['row', 'listitem', 'article', 'treeitem', 'dialog', 'alertdialog']);
 
@@ -140,4 +148,33 @@ function isRepeated(element, height) {
   if (height > TALLEST_ROW_PX || tag === 'td' || tag === 'th') return false;
   if (['li', 'tr', 'article', 'dialog'].includes(tag) || ROW_ROLES.has(attributeOf(element, 'role') ?? '')) return true;
   return isAlike(element, element.nextElementSibling) || isAlike(element, element.previousElementSibling);
+}
+
+/** `labels` searches the whole document for each field. @type {WeakMap<Node, Map<Element, Element[]>>} */
+let labelsByRoot = new WeakMap();
+
+/** @param {Element} field */
+function labelsOf(field) {
+  const root = /** @type {Document | ShadowRoot} */ (field.getRootNode());
+  let byField = labelsByRoot.get(root);
+  if (!byField) {
+    labelsByRoot.set(root, (byField = new Map()));
+    const labels = root instanceof Document ? root.getElementsByTagName('label') : root.querySelectorAll('label');
+    for (const label of labels)
+      if (label.control) byField.set(label.control, [...(byField.get(label.control) ?? []), label]);
+  }
+  return byField.get(field);
+}
+
+function forgetLabels() {
+  labelsByRoot = new WeakMap();
+}
+
+/** What only Markdown needs: whole addresses, a code block's language, and signs of clutter. @param {Element} element @param {Attributes} told */
+function addProseFacts(element, told) {
+  const tag = tagOf(element);
+  if (element instanceof HTMLAnchorElement && told.href && told.href[0] !== '#')
+    told.href = masked(element.href.slice(0, LONGEST_ATTRIBUTE));
+  if (tag === 'code') told[':source'] = element.className;
+  if (['div', 'aside', 'section'].includes(tag)) told[':hints'] = `${element.id} ${element.className}`.slice(0, 120);
 }

@@ -10,6 +10,7 @@
  * @property {string[]} exclude
  * @property {number} [from] leave out what comes before this element
  * @property {boolean} listeners
+ * @property {boolean} prose it is read for Markdown
  * @property {number} mostNodes
  * @property {number} mostMs
  */
@@ -45,25 +46,6 @@ const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: I
 
 /** The shadow roots that the last walks met, for the watcher. @type {Set<ShadowRoot>} */
 const shadowsMet = new Set();
-
-/** All that scrolling can bring into a box. @param {Element} scroller @param {Edges} box @returns {Edges} */
-function scrollArea(scroller, box) {
-  const [left, top] = [box.left - scroller.scrollLeft, box.top - scroller.scrollTop];
-  const style = getComputedStyle(scroller === document.documentElement ? (document.body ?? scroller) : scroller);
-  // Right-to-left text and reversed columns scroll the other way.
-  const startsRight =
-    style.direction === 'rtl' || style.flexDirection === 'row-reverse' || style.writingMode.endsWith('rl');
-  const [width, height] = [
-    Math.max(scroller.scrollWidth, box.right - box.left),
-    Math.max(scroller.scrollHeight, box.bottom - box.top),
-  ];
-  return {
-    left: startsRight ? left - width : left,
-    top: style.flexDirection === 'column-reverse' ? top - height : top,
-    right: left + width,
-    bottom: top + height,
-  };
-}
 
 class Walk {
   /** @param {Scope} request */
@@ -115,8 +97,9 @@ class Walk {
   }
 
   run() {
+    if (!document.documentElement) return { nodes: [] };
     const page = this.page();
-    if (document.documentElement) this.element(document.documentElement, page);
+    this.element(document.documentElement, page);
     for (const floater of page.range && this.skipped.length ? floatersIn(this.skipped) : []) {
       if (!this.visited.has(floater)) this.element(floater, { ...page, at: 0, layer: this.layerAround(floater) });
     }
@@ -196,7 +179,7 @@ class Walk {
     if (isClipped && !outer.naming && outer.depth > 1 && box.top + element.scrollHeight <= box.bottom + 1)
       return (void this.skipped.push(element), false);
 
-    const isInline = display === 'inline' || display === 'contents' || display.startsWith('ruby');
+    const isInline = flowsInline(element, display);
     const isHidden = !isLaidOut || style.visibility !== 'visible';
     const told = attributesOf(element);
     /** @type {Surroundings} */
@@ -302,7 +285,11 @@ class Walk {
     if ('aria-labelledby' in told) quote(':labelledby', element.ariaLabelledByElements);
     if (element instanceof HTMLLabelElement && element.control) quote(':control', [element.control]);
     if (tag === 'details' || tag === 'summary') told[':open'] = String(!!element.closest('details')?.open);
-    if (hasAttribute(element, 'contenteditable') && element instanceof HTMLElement && element.isContentEditable) {
+    if (
+      (hasAttribute(element, 'contenteditable') || element === document.body) &&
+      element instanceof HTMLElement &&
+      element.isContentEditable
+    ) {
       flags |= FLAG.editable;
       told[':value'] = masked(editorText(element)).slice(0, LONGEST_VALUE);
     }
@@ -325,12 +312,8 @@ class Walk {
     const mayBeNameless = isField || (inner.naming && !outer.naming) || (known | flags) & (FLAG.pointer | FLAG.listens);
     if (mayBeNameless && !told['aria-label'] && !told[':labels'] && !/[\p{L}\p{N}]/u.test(element.textContent ?? ''))
       told[':hints'] = hintsOf(element);
-    if (tag === 'img' || tag === 'code')
-      told[':source'] = element instanceof HTMLImageElement ? element.currentSrc.slice(0, 500) : element.className;
-    if (tag === 'div' || tag === 'aside' || tag === 'section') {
-      if (this.request.margin === null && !this.request.listeners)
-        told[':hints'] ??= `${element.id} ${element.className}`.slice(0, 120);
-    }
+    if (element instanceof HTMLImageElement) told[':source'] = element.currentSrc.slice(0, 500);
+    if (this.request.prose) addProseFacts(element, told);
     return flags;
   }
 
@@ -406,32 +389,15 @@ class Walk {
   }
 }
 
-/** `labels` searches the whole document for each field. @type {WeakMap<Node, Map<Element, Element[]>>} */
-let labelsByRoot = new WeakMap();
-
-/** @param {Element} field */
-function labelsOf(field) {
-  const root = /** @type {Document | ShadowRoot} */ (field.getRootNode());
-  let byField = labelsByRoot.get(root);
-  if (!byField) {
-    labelsByRoot.set(root, (byField = new Map()));
-    const labels = root instanceof Document ? root.getElementsByTagName('label') : root.querySelectorAll('label');
-    for (const label of labels)
-      if (label.control) byField.set(label.control, [...(byField.get(label.control) ?? []), label]);
-  }
-  return byField.get(field);
-}
-
 /** @param {Scope} request */
 function collect(request) {
-  labelsByRoot = new WeakMap();
+  forgetLabels();
   for (const shadow of shadowsMet) if (!shadow.isConnected) shadowsMet.delete(shadow);
   const scroller = document.scrollingElement ?? document.documentElement;
   return {
     ...new Walk(request).run(),
     document: documentKey,
     url: location.href,
-    base: document.baseURI,
     title: masked(document.title),
     viewport: [innerWidth, innerHeight],
     scroll: [scrollX, scrollY],

@@ -34,16 +34,13 @@ function clearMarks() {
 function drawMarks({ marks, grid, forMs }) {
   clearMarks();
   const host = (marksHost = document.createElement('div'));
-  const root = host.attachShadow({ mode: 'closed' });
+  const root = drawBox(host.attachShadow({ mode: 'closed' }), [scrollX, scrollY], {});
   host.inert = true;
   host.popover = 'manual';
-  const reset = {
-    all: 'initial',
-    position: 'absolute',
-    left: `${scrollX}px`,
-    top: `${scrollY}px`,
-    'pointer-events': 'none',
-  };
+  // Clipped to the page, or marks at its edge would bring scroll bars and move everything.
+  const page = document.scrollingElement ?? document.documentElement;
+  const size = { width: `${page.scrollWidth}px`, height: `${page.scrollHeight}px`, overflow: 'clip' };
+  const reset = { all: 'initial', position: 'absolute', left: '0', top: '0', 'pointer-events': 'none', ...size };
   for (const [name, value] of Object.entries(reset)) host.style.setProperty(name, value, 'important');
   if (grid) {
     const [left, top, width, height] = grid.box;

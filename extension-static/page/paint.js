@@ -96,15 +96,43 @@ function hasOtherBackdrop(layer, ink) {
   return false;
 }
 
+/** Whether an empty, opaque box beside the text lies over it, or the text lies behind its own ground. @param {Layer} layer */
+function isPaintedOver({ element, style, above }) {
+  const beside = [element.nextElementSibling, element.previousElementSibling, above?.element.nextElementSibling];
+  const blanks = beside.filter((other) => other instanceof HTMLDivElement && !firstChildOf(other));
+  const isSunk = style.zIndex[0] === '-';
+  if (!isSunk && !blanks.length) return false;
+  const box = boxOf(element);
+  /** @param {Element | null | undefined} other */
+  const hides = (other) => {
+    if (!other || other === document.body || other === document.documentElement) return false;
+    const [cover, look] = [widened(boxOf(other), 1), getComputedStyle(other)];
+    const spans =
+      cover.left <= box.left &&
+      cover.top <= box.top &&
+      cover.bottom >= box.bottom &&
+      cover.right >= rangeOf(element).getBoundingClientRect().right;
+    return spans && colourOf(look.backgroundColor)[3] > 0.98 && look.opacity === '1' && look.position !== 'fixed';
+  };
+  if (!isSunk && !blanks.some(hides)) return false;
+  const hit =
+    style.pointerEvents === 'none' ? null : elementAt(box.left + Math.min(5, box.width / 2), box.top + box.height / 2);
+  return !!hit && !encloses(element, hit) && (isSunk || blanks.includes(hit)) && hides(hit);
+}
+
 /** Whether the text directly inside this layer is too small, or too like its ground, to read. @param {Layer} layer */
 function isInkUnseen(layer) {
   const { style, element } = layer;
-  if (element instanceof SVGElement) return style.fill === 'none' && style.stroke === 'none';
+  const isDrawing = element instanceof SVGElement;
+  if (isDrawing && (style.stroke !== 'none' || !style.fill.startsWith('rgb')))
+    return style.stroke === style.fill && style.fill === 'none';
+  if (isPaintedOver(layer)) return true;
   if (parseFloat(style.fontSize) < SMALLEST_FONT_PX) return true;
-  const ink = colourOf(style.webkitTextFillColor);
+  const ink = colourOf(isDrawing ? style.fill : style.webkitTextFillColor);
   const isClear = ink[3] < 0.05;
   const ground = isClear ? null : groundOf(layer);
   if (!isClear && !(ground && blendsIn(ink, ground))) return false;
+  if (isDrawing) return isClear || !element.ownerSVGElement?.querySelector(':not(text,tspan,g,title)');
   if (style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0) return false;
   for (let at = /** @type {Layer | null} */ (layer); at; at = at.above) {
     if (at.style.backgroundClip.includes('text') || at.style.mixBlendMode !== 'normal') return false;

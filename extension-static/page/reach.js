@@ -87,7 +87,7 @@ function unitAround(element) {
     const { height } = boxOf(around);
     const { display } = getComputedStyle(around);
     if (height > TALLEST_UNIT_PX) break;
-    const isBlock = display !== 'inline' && display !== 'contents' && display !== 'none';
+    const isBlock = display !== 'none' && !flowsInline(around, display);
     if (!inBlock || isMatch(around, `${CONTROLS},label,h1,h2,h3,h4,h5,h6,tr`) || (isBlock && isRow(around, height)))
       unit = around;
     inBlock ||= isBlock;
@@ -110,4 +110,23 @@ function lineOwners({ id }) {
   const element = elementOf(id);
   const labels = /** @type {HTMLInputElement} */ (element).labels ?? [];
   return [element, ...labels, ...lineage(element).slice(1, 8)].map(idOf);
+}
+
+/** All that scrolling can bring into a box. @param {Element} scroller @param {Edges} box @returns {Edges} */
+function scrollArea(scroller, box) {
+  const [left, top] = [box.left - scroller.scrollLeft, box.top - scroller.scrollTop];
+  const style = getComputedStyle(scroller === document.documentElement ? (document.body ?? scroller) : scroller);
+  // Right-to-left text and reversed columns scroll the other way.
+  const startsRight =
+    style.direction === 'rtl' || style.flexDirection === 'row-reverse' || style.writingMode.endsWith('rl');
+  const [width, height] = [
+    Math.max(scroller.scrollWidth, box.right - box.left),
+    Math.max(scroller.scrollHeight, box.bottom - box.top),
+  ];
+  return {
+    left: startsRight ? left - width : left,
+    top: style.flexDirection === 'column-reverse' ? top - height : top,
+    right: left + width,
+    bottom: top + height,
+  };
 }

@@ -18,7 +18,10 @@ before(async () => {
   const denyFiles = `chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true })
     .then(() => chrome.developerPrivate.updateExtensionConfiguration({ extensionId: '${id}', fileAccess: false })).then(() => true)`;
   await until('the settings page', () => browser.evaluate('chrome://extensions', denyFiles));
-  await until('the reload', async () => (await browser.evaluate(WORKER, 'chrome.extension.isAllowedFileSchemeAccess()')) === false);
+  await until(
+    'the reload',
+    async () => (await browser.evaluate(WORKER, 'chrome.extension.isAllowedFileSchemeAccess()')) === false,
+  );
   agent = new Agent(await home.connect(ALLOW_FIXTURES), site);
   await until('the extension', async () => !(await agent.result('get_windows_and_tabs')).isError);
 });
@@ -43,21 +46,26 @@ test('without file access, a file still reaches a chooser button and a drop zone
 });
 
 test('on a zoomed and scrolled page, a pixel of a screenshot is clicked where it was seen', async () => {
-  const tab = tabIn(await agent.open(`<body style="height:3000px;margin:0">
-    <div style="position:absolute;left:410px;top:720px;width:12px;height:12px;background:red" onclick="report('hit')"></div>`));
+  const tab = tabIn(
+    await agent.open(`<body style="height:3000px;margin:0">
+    <div style="position:absolute;left:410px;top:720px;width:12px;height:12px;background:red" onclick="report('hit')"></div>`),
+  );
   await browser.evaluate(WORKER, `chrome.tabs.setZoom(${tab}, 1.5)`);
   await until('the zoom', async () => (await agent.call('chrome_javascript', { code: 'devicePixelRatio' })) === '3');
   await agent.call('chrome_smart_scroll', { amount: '500' });
   for (const crop of [{}, { region: { x: 300, y: 150, width: 200, height: 150 } }, { fullPage: true }]) {
     const image = (await agent.result('chrome_screenshot', { format: 'png', ...crop })).content.at(-1).data;
-    const [x, y, longestSide] = await browser.evaluate(WORKER, `(async () => {
+    const [x, y, longestSide] = await browser.evaluate(
+      WORKER,
+      `(async () => {
       const bitmap = await createImageBitmap(new Blob([Uint8Array.fromBase64('${image}')]));
       const canvas = new OffscreenCanvas(bitmap.width, bitmap.height).getContext('2d');
       canvas.drawImage(bitmap, 0, 0);
       const { data } = canvas.getImageData(0, 0, bitmap.width, bitmap.height);
       const at = data.findIndex((value, place) => place % 4 === 0 && value > 250 && data[place + 1] < 5) / 4;
       return [at % bitmap.width + 3, Math.floor(at / bitmap.width) + 3, Math.max(bitmap.width, bitmap.height)];
-    })()`);
+    })()`,
+    );
     assert.ok(longestSide <= 2000);
     await agent.call('chrome_interact_index', { coordinate: [x, y], coordinateSpace: 'screenshot', autoSnap: false });
     await site.expect('hit');
@@ -65,10 +73,14 @@ test('on a zoomed and scrolled page, a pixel of a screenshot is clicked where it
 });
 
 test('in a tab that was open before, older listeners are found', async () => {
-  await browser.open(site.add(`<title>Theirs</title><p>Read on or <span id=more>show more</span> now.
-    <script>more.addEventListener('click', () => report('more')); report('ready')</script>`));
+  await browser.open(
+    site.add(`<title>Theirs</title><p>Read on or <span id=more>show more</span> now.
+    <script>more.addEventListener('click', () => report('more')); report('ready')</script>`),
+  );
   await site.expect('ready');
-  const tabId = await until('the tab', async () => Number((await agent.call('get_windows_and_tabs')).match(/tab (\d+) "Theirs"/)?.[1]));
+  const tabId = await until('the tab', async () =>
+    Number((await agent.call('get_windows_and_tabs')).match(/tab (\d+) "Theirs"/)?.[1]),
+  );
   await agent.call('chrome_switch_tab', { tabId, background: true });
   assert.match(await agent.read(), /text "show more" clickable/);
   await agent.click('show more');

@@ -35,6 +35,7 @@ pub(crate) struct Scope {
     pub exclude: Vec<String>,
     pub from: Option<u32>,
     pub listeners: bool,
+    pub prose: bool,
     pub most_nodes: u32,
     pub most_ms: u32,
 }
@@ -55,6 +56,7 @@ impl Scope {
             exclude,
             from,
             listeners: true,
+            prose: false,
             most_nodes: 150_000,
             most_ms: 6000,
         }
@@ -187,7 +189,11 @@ impl Page {
 }
 
 impl View {
-    fn adopt(&mut self, frame: Line, inside: View) {
+    fn adopt(&mut self, frame: Line, mut inside: View) {
+        // An editor that fills its frame is known by the frame's title.
+        let editors =
+            inside.lines.iter_mut().filter(|line| line.tag == "body" && line.takes_text() && !frame.name.is_empty());
+        editors.for_each(|editor| editor.notes.push(("in", frame.name.clone())));
         let screen = tabclaw_engine::geometry::Rect::of_size(self.viewport);
         let depth = frame.depth + usize::from(!frame.passage);
         let lines: Vec<Line> = inside

@@ -104,7 +104,6 @@ pub struct Facts {
     pub matches: Vec<u32>,
     pub document: u32,
     pub url: String,
-    pub base: String,
     pub title: String,
     pub viewport: Point,
     pub scroll: Point,

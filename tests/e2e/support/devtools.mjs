@@ -17,7 +17,11 @@ export async function startOwnBrowser(home, flags) {
     stdio: 'ignore',
   });
   const portFile = join(profile, 'DevToolsActivePort');
-  const port = await until('the debugging port', () => existsSync(portFile) && parseInt(readFileSync(portFile, 'utf8')), 60_000);
+  const port = await until(
+    'the debugging port',
+    () => existsSync(portFile) && parseInt(readFileSync(portFile, 'utf8')),
+    60_000,
+  );
   const ask = async (path, method) => (await fetch(`http://127.0.0.1:${port}/json/${path}`, { method })).json();
 
   return {
@@ -29,9 +33,11 @@ export async function startOwnBrowser(home, flags) {
       await once(socket, 'open');
       const params = { expression, awaitPromise: true, returnByValue: true };
       socket.send(JSON.stringify({ id: 1, method: 'Runtime.evaluate', params }));
-      const [{ data }] = await Promise.race([once(socket, 'message'), once(socket, 'close')]);
+      const { result } = await new Promise((done) => {
+        socket.onmessage = ({ data }) => JSON.parse(data).id === 1 && done(JSON.parse(data));
+        socket.onclose = () => done({});
+      });
       socket.close();
-      const { result } = JSON.parse(data ?? '{}');
       return result?.exceptionDetails ? undefined : result?.result.value;
     },
     stop: async () => browser.kill() && once(browser, 'exit'),

@@ -291,11 +291,14 @@ impl Action<'_> {
         Ok(Report::new(said, json!({ "isTrusted": true, "coordinates": { "x": end.x, "y": end.y } })))
     }
 
-    async fn carry(&self, start: Point, to: &Mark, drag: &Drag) -> Outcome<()> {
+    async fn carry(&mut self, start: Point, to: &Mark, drag: &Drag) -> Outcome<()> {
         let (page, top) = (self.page, self.page.top().await?);
         let events = || Events::holding(drag.press.modifiers);
         page.send_input(events().move_to(start).press(start, Button::Left, 1)).await?;
         page.pause(drag.press.hold_ms.into()).await?;
+        // Some lists start a drag only after a long press, which they time.
+        self.record.has_effect = true;
+        self.settle().await?;
         let mut has_entered = false;
         let mut step = async |point: Point| {
             let data = page.tab.live().drag.clone();

@@ -70,7 +70,8 @@ impl<'a> Builder<'a> {
             return false;
         }
         let name = clipped(&name_of(item, role), LONGEST_UNSEEN_LABEL);
-        if !always && (name.is_empty() || !item.is(Flags::BLOCK) || (role == "generic" && name == seen_text(item))) {
+        if !always && (name.is_empty() || !item.is(Flags::BLOCK) || (role == "generic" && !may_be_target(item, &name)))
+        {
             return false;
         }
         let mut line = self.line(item, Kind::Container, if role == "none" { "generic" } else { role }, name, context);
@@ -116,4 +117,11 @@ pub(super) fn is_inside_control(item: Item) -> bool {
 fn has_lines_inside(item: Item) -> bool {
     item.descendants()
         .any(|inner| is_widget(role_of(inner)) || (inner.is(Flags::BLOCK) && has_words(&seen_text(inner))))
+}
+
+/// A label on an element with no role is text that nobody sees. It is kept only for what may be pressed or dropped on.
+fn may_be_target(item: Item, label: &str) -> bool {
+    let seen = seen_text(item);
+    let is_lane = item.is(Flags::ROW) && item.tag() != "p" && item.rect().height >= 40.0;
+    label != seen && (seen.is_empty() || is_lane || item.has("tabindex") || invites_press(item))
 }

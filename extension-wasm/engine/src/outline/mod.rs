@@ -276,7 +276,7 @@ impl<'a> Builder<'a> {
         let is_large = item.rect().width >= 100.0 && item.rect().height >= 60.0;
         let is_gauge = matches!(role, "progressbar" | "meter");
         let is_clickable = invites_press(item) && !is_inside_control(item);
-        let is_told = !context.muted && (!name.is_empty() || is_large || is_gauge);
+        let is_told = !context.muted && ((!name.is_empty() && item.rect().width >= 8.0) || is_large || is_gauge);
         if is_seen(item) && (is_clickable || is_told) {
             let mut line = self.line(item, Kind::Media, role, name, context);
             line.value = ["aria-valuetext", "aria-valuenow", ":value"]

@@ -85,7 +85,9 @@ impl Naming {
                 ["aria-valuetext", "aria-valuenow", ":value"].iter().find_map(|name| item.said(name))
             }
             // A tree item's subtree and a menu item's submenu are not part of its name.
-            "group" | "menu" | "tree" | "menubar" if item.has("role") && !self.referenced => return String::new(),
+            "group" | "menu" | "tree" | "menubar" if item.ancestors().any(is_branch) && !self.referenced => {
+                return String::new();
+            }
             _ => None,
         };
         let own = (self.labelled_by(item))
@@ -116,6 +118,10 @@ impl Naming {
         }
         text
     }
+}
+
+fn is_branch(item: Item) -> bool {
+    matches!(role_of(item), "treeitem" | "menuitem")
 }
 
 /// The text that a person sees in an element, without what is inside the items that `enter` refuses.
