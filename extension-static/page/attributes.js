@@ -170,11 +170,13 @@ function forgetLabels() {
   labelsByRoot = new WeakMap();
 }
 
-/** What only Markdown needs: whole addresses, a code block's language, and signs of clutter. @param {Element} element @param {Attributes} told */
+/** What only Markdown needs: addresses from the site's root, a code block's language, and signs of clutter. @param {Element} element @param {Attributes} told */
 function addProseFacts(element, told) {
   const tag = tagOf(element);
-  if (element instanceof HTMLAnchorElement && told.href && told.href[0] !== '#')
-    told.href = masked(element.href.slice(0, LONGEST_ATTRIBUTE));
+  if (element instanceof HTMLAnchorElement && told.href && told.href[0] !== '#') {
+    const isOwn = window === top && element.href.startsWith(`${location.origin}/`);
+    told.href = masked(element.href.slice(isOwn ? location.origin.length : 0, LONGEST_ATTRIBUTE));
+  }
   if (tag === 'code') told[':source'] = element.className;
   if (['div', 'aside', 'section'].includes(tag)) told[':hints'] = `${element.id} ${element.className}`.slice(0, 120);
 }

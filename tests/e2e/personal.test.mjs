@@ -77,6 +77,17 @@ test("clicks and types in background tabs 20 times of 20, with the person's cook
   assert.match(await agent.call('get_windows_and_tabs'), /Errands/);
 });
 
+test('a tab or dialog that the page opens takes no focus', async () => {
+  const next = site.add('<script>report("opened")</script>');
+  await agent.open(`<a href="${next}" target=_blank>Link</a><button onclick="window.open('${next}')">Script</button>
+    <button onclick="report(confirm('Sure?'))">Ask</button>`);
+  for (const name of ['Link', 'Script']) assert.match(await agent.click(name), /new tab \d+/);
+  await agent.click('Ask');
+  await agent.call('chrome_handle_dialog', { action: 'accept' });
+  await site.expect('opened', 'opened', 'true');
+  assertUndisturbed();
+});
+
 test('a screenshot of a background tab leaves it in the background', async () => {
   await agent.open(FORM);
   assert.ok((await agent.result('chrome_screenshot')).content.some((part) => part.type === 'image'));

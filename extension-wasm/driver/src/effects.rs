@@ -81,7 +81,8 @@ impl Action<'_> {
         }
         self.report_happenings(&mut report);
         if report.rows.len() == said {
-            report.rows.push("no change".into());
+            let restyled = " in text or state, though the page's markup or style changed; a screenshot shows how";
+            report.rows.push(format!("no change{}", if self.record.mutations > 0 { restyled } else { "" }));
         }
         if unsaid > 0 {
             report.rows.push(format!("~ the page's own timers changed {}; read it to see", counted(unsaid, "line")));
