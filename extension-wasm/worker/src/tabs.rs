@@ -65,7 +65,12 @@ async fn companion(running: &Running, other_than: Option<TabId>) -> Option<Value
 pub async fn open(running: &Running, placing: &Placing<'_>) -> Outcome<TabId> {
     let in_new_window = async |(width, height): (u32, u32)| {
         let window = json!({ "url": "about:blank", "focused": false, "width": width, "height": height });
-        Outcome::Ok(chrome::call("windows.create", &[window]).await?["tabs"][0].take())
+        let mut made = chrome::call("windows.create", &[window]).await?;
+        // A size on Chrome's command line wins over the one asked for.
+        if made["width"] != width {
+            chrome::call("windows.update", &[made["id"].clone(), json!({ "width": width, "height": height })]).await?;
+        }
+        Outcome::Ok(made["tabs"][0].take())
     };
     let window = match placing.window {
         Some(window) => json!(window),
