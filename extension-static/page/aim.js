@@ -191,7 +191,8 @@ let guard = null;
 function guardPress({ id }) {
   releaseGuard();
   const target = id === null ? null : elementOf(id);
-  const words = target?.textContent ?? '';
+  // A wrapper's text may tick by itself; a control's is its name.
+  const words = target && (isMatch(target, CONTROLS) || !target.firstElementChild) ? (target.textContent ?? '') : '';
   /** @type {NonNullable<typeof guard>} */
   const state = (guard = { stop: new AbortController(), verdict: null });
   /** @param {Event} event */

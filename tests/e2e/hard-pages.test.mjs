@@ -183,3 +183,11 @@ test('an editor that is a whole frame is filled, and a list that wants a long pr
   await agent.click('Parcel', { action: 'drag', end: { index: await agent.index('Shelf') } });
   await agent.site.expect('Dear Ada', 'on Shelf');
 });
+
+test('a link that leads nowhere leaves a page that never finishes loading usable', async () => {
+  agent.site.routes.set('/endless', () => {});
+  agent.site.routes.set('/nothing', (_, response) => response.writeHead(204).end());
+  assert.match(await agent.open('<img src=/endless><a href=/nothing>Vote</a>'), /still loading/);
+  assert.match(await agent.click('Vote'), /no change/);
+  assert.match(await agent.read(), /link "Vote"/);
+});

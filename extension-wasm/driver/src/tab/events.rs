@@ -60,7 +60,15 @@ impl Tab {
             }
             _ if method.starts_with("Network.") => {
                 let tick = self.memory().tick();
-                self.live_mut().network.record(tick, now, session, method, params);
+                let mut live = self.live_mut();
+                live.network.record(tick, now, session, method, params);
+                // A navigation that comes to nothing ends with no other sign while the old page is still loading.
+                let is_dropped = method == "Network.loadingFailed"
+                    && params["canceled"] == true
+                    && params["requestId"] == live.next_loader;
+                if is_dropped && live.stage == Stage::Fetching {
+                    live.stage = Stage::Loaded;
+                }
             }
             _ => {
                 let commits = self.live().commits;
@@ -132,7 +140,7 @@ impl Live {
                 self.stage = Stage::Asked(now)
             }
             "Page.frameStartedNavigating" if is_top && !text_of(&params["navigationType"]).ends_with("ameDocument") => {
-                self.stage = Stage::Fetching
+                (self.stage, self.next_loader) = (Stage::Fetching, text_of(&params["loaderId"]));
             }
             "Page.frameStartedLoading" if is_top && matches!(self.stage, Stage::Asked(_)) => {
                 self.stage = Stage::Fetching

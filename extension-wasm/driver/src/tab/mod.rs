@@ -100,6 +100,8 @@ pub(crate) struct Live {
     pub commits: u32,
     /// The load that brought the present one.
     pub loader: String,
+    /// The load that is fetching the next one.
+    pub next_loader: String,
     pub frames: HashMap<String, Frame>,
     pub dialog: Option<Dialog>,
     pub dialogs_opened: u32,

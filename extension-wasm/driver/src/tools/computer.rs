@@ -6,8 +6,9 @@ use tabclaw_engine::keys::{ALT, CONTROL, META, SHIFT, Strokes, chord};
 use tabclaw_protocol::tools::{Computer, ComputerAction, Screenshot, WaitFor, with_defaults};
 use tabclaw_protocol::{Fault, Index, Reply, Spot};
 
+use super::drag::Drag;
 use super::fill::Entry;
-use super::pointer::{Drag, Mark, Press};
+use super::pointer::{Mark, Press};
 use crate::action::Action;
 use crate::effects::Report;
 use crate::input::Button;

@@ -1,9 +1,11 @@
 //! A file for each family of tools. Each public function is one tool.
 
 pub mod batch;
+mod checks;
 pub mod computer;
 pub mod console;
 pub mod dialog;
+mod drag;
 mod dropdown;
 pub mod fill;
 pub mod form;
