@@ -138,6 +138,11 @@ function reaches(target, hit) {
     getComputedStyle(target).pointerEvents !== 'none'
   )
     return true;
+  // A card's link may be stretched over the whole card, and then a press on its text is meant for it.
+  const link = hit.closest('a[href]');
+  const isCardLink = (/** @type {Element} */ card) =>
+    card.contains(link) && boxOf(card).height <= TALLEST_ROW_PX && card !== document.body;
+  if (!isMatch(target, CONTROLS) && link?.textContent?.trim() && around.slice(1, 4).some(isCardLink)) return true;
   if (!isMatch(target, CONTROLS)) return around.slice(0, 4).includes(hit) && hit !== document.body;
   // A field may lie under its own dressing: a drawn tick, a floating placeholder.
   const [cover, room] = [hit.getBoundingClientRect(), widened(boxOf(target), 16)];

@@ -103,9 +103,23 @@ function fieldState(element, told) {
   return flags;
 }
 
+/** Code editors draw their text themselves, and take the keys in a textarea too small to see. @param {Element} editor */
+function keySinkOf(editor) {
+  const children =
+    tagOf(editor) === 'div' && editor.childElementCount > 1 && editor.childElementCount < 12
+      ? [...editor.children]
+      : [];
+  const sink = children.find((child) => child instanceof HTMLTextAreaElement);
+  if (!sink || sink.tabIndex < 0 || !isDrawn(sink)) return null;
+  const box = boxOf(sink);
+  return box.width * box.height < 400 && meets(widened(box, 1), boxOf(editor)) ? sink : null;
+}
+
 /** An editor's text, a line for each paragraph. @param {HTMLElement} editor */
 function editorText(editor) {
-  return editor.innerText
+  // A code editor's line numbers are not its text.
+  const text = keySinkOf(editor) ? editor.innerText.replace(/^(\d+\n)+/, '') : editor.innerText;
+  return text
     .replace(/[\u200b\ufeff]/g, '')
     .replace(/\u00a0/g, ' ')
     .replace(/\n+$/, '');
@@ -117,37 +131,6 @@ const PHRASE_TAGS = new Set('code kbd samp var abbr mark time sup sub b i em str
 function flowsInline(element, display) {
   if (display === 'inline' || display === 'contents' || display.startsWith('ruby')) return true;
   return display === 'inline-block' && PHRASE_TAGS.has(tagOf(element));
-}
-
-const TALLEST_ROW_PX = 600;
-const ROW_ROLES = new Set(['row', 'listitem', 'article', 'treeitem', 'dialog', 'alertdialog']);
-
-/** @param {Element} element @param {Element | null} other */
-function isAlike(element, other) {
-  if (!other || tagOf(other) !== tagOf(element)) return false;
-  const [mine, theirs] = [element, other].map((each) => attributeOf(each, 'class')?.trim().split(' ', 1)[0] ?? '');
-  return (
-    mine === theirs && (mine !== '' || element.firstElementChild?.localName === other.firstElementChild?.localName)
-  );
-}
-
-/** A box that opens with a title is a card, even if it stands alone. @param {Element} element */
-function isTitled(element) {
-  const first = ['div', 'section', 'form', 'aside'].includes(tagOf(element)) && childElementsOf(element)[0];
-  return !!first && /^(h[1-6]|strong|b|header)$/.test(tagOf(first));
-}
-
-/** Whether its words tell its controls from those of another such thing. @param {Element} element @param {number} height */
-function isRow(element, height) {
-  return isRepeated(element, height) || (height <= TALLEST_ROW_PX && isTitled(element));
-}
-
-/** One of several like things. @param {Element} element @param {number} height */
-function isRepeated(element, height) {
-  const tag = tagOf(element);
-  if (height > TALLEST_ROW_PX || tag === 'td' || tag === 'th') return false;
-  if (['li', 'tr', 'article', 'dialog'].includes(tag) || ROW_ROLES.has(attributeOf(element, 'role') ?? '')) return true;
-  return isAlike(element, element.nextElementSibling) || isAlike(element, element.previousElementSibling);
 }
 
 /** `labels` searches the whole document for each field. @type {WeakMap<Node, Map<Element, Element[]>>} */

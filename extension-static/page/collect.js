@@ -25,6 +25,7 @@
  * @property {Edges} placedClip the same for absolutely placed descendants
  * @property {Edges} view what is on screen now
  * @property {boolean} unseen
+ * @property {number} clarity
  * @property {boolean} glass transparent, yet in its place
  * @property {boolean} naming the text here may become a name
  * @property {boolean} quoted read for another element's name, hidden or not
@@ -36,6 +37,7 @@
  */
 
 const DEEPEST_NESTING = 400;
+const FAINTEST = 0.05;
 const LONGEST_TEXT = 2_000_000;
 const MOST_LISTENER_CHECKS = 600;
 const NAMING_TAGS = new Set('a button summary label legend caption h1 h2 h3 h4 h5 h6'.split(' '));
@@ -91,7 +93,18 @@ class Walk {
     if (hidesSides) Object.assign(clip, { left: 0, right: view.right });
     const range = this.request.margin === null ? null : widened(view, this.request.margin);
     return {
-      ...{ at: -1, layer: null, range, clip, placedClip: clip, view, cursor: 'auto', depth: 0, passage: !!this.units },
+      ...{
+        at: -1,
+        layer: null,
+        range,
+        clip,
+        placedClip: clip,
+        view,
+        cursor: 'auto',
+        clarity: 1,
+        depth: 0,
+        passage: !!this.units,
+      },
       ...{ unseen: false, glass: false, naming: false, quoted: false, placed: false, ambient: false },
     };
   }
@@ -194,7 +207,8 @@ class Walk {
     };
     inner.depth++;
     inner.unseen ||= isTitle || isCutAway(style, isPlaced);
-    inner.glass ||= isFadedOut(element, style);
+    inner.clarity *= clarityOf(/** @type {Layer} */ (inner.layer));
+    inner.glass = inner.clarity < FAINTEST;
     inner.naming ||= NAMING_TAGS.has(tag) || (!!told.role && NAMING_ROLES.test(told.role));
     inner.placed ||= isPlaced;
     inner.ambient = isAmbient(element, outer.ambient);
@@ -209,7 +223,7 @@ class Walk {
     if (this.matched.has(element)) flags |= FLAG.matched;
     if (cursor !== outer.cursor && (cursor === 'pointer' || cursor === 'grab' || cursor === 'move'))
       flags |= FLAG.pointer;
-    if (!isInline && isRow(element, box.height)) flags |= FLAG.row;
+    if ((!isInline || tag.includes('-')) && isRow(element, box.height)) flags |= FLAG.row;
     if (flags & FLAG.row && !isRepeated(element, box.height)) told[':titled'] = '';
     if (inner.naming || flags & FLAG.row) inner.range = null;
     if (!isInline && outer.depth > (this.isBodyScrolling(element) ? 0 : 1))
@@ -241,7 +255,10 @@ class Walk {
    * @param {Element} element @param {CSSStyleDeclaration} style @param {DOMRect} box @param {Surroundings} inner @param {Attributes} told
    */
   enterBox(element, style, box, inner, told) {
-    const { overflowX, overflowY } = style;
+    const isContained = /paint|strict|content/.test(style.contain);
+    const [overflowX, overflowY] = [style.overflowX, style.overflowY].map((own) =>
+      isContained && own === 'visible' ? 'clip' : own,
+    );
     if (overflowX === 'visible' && overflowY === 'visible') return 0;
     const isOpen = meets(box, inner.clip, 1);
     const scrollsDown = isOpen && /auto|scroll/.test(overflowY) && element.scrollHeight > element.clientHeight + 1;
@@ -282,6 +299,10 @@ class Walk {
       flags |= fieldState(element, told);
       quote(':labels', labelsOf(element));
     }
+    const isAction =
+      tag === 'button' || told.role === 'button' || (tag === 'a' && /^(#?$|javascript:)/.test(told.href ?? ''));
+    if ((isAction || (tag === 'input' && /button|submit|checkbox/.test(told.type))) && !inner.quoted)
+      told[':beside'] = wordsBeside(element);
     if ('aria-labelledby' in told) quote(':labelledby', element.ariaLabelledByElements);
     if (element instanceof HTMLLabelElement && element.control) quote(':control', [element.control]);
     if (tag === 'details' || tag === 'summary') told[':open'] = String(!!element.closest('details')?.open);
@@ -292,6 +313,12 @@ class Walk {
     ) {
       flags |= FLAG.editable;
       told[':value'] = masked(editorText(element)).slice(0, LONGEST_VALUE);
+    }
+    const sink = keySinkOf(element);
+    if (sink) {
+      flags |= FLAG.editable | (sink === this.focused ? FLAG.focused : 0);
+      told['aria-label'] ??= masked(sink.ariaLabel ?? '');
+      told[':value'] = masked(editorText(/** @type {HTMLElement} */ (element))).slice(0, LONGEST_VALUE);
     }
     if (inner.naming && !CHILDLESS_TAGS.has(tag) && element instanceof HTMLElement) {
       const [before, after] = [generatedText(element, '::before'), generatedText(element, '::after')];

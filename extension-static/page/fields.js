@@ -9,7 +9,8 @@ function isTextField(element) {
 function fieldOf(id) {
   const element = elementOf(id);
   if (element instanceof HTMLLabelElement && element.control) return element.control;
-  if (isTextField(element) || element instanceof HTMLSelectElement || element.isContentEditable) return element;
+  if (isTextField(element) || element instanceof HTMLSelectElement || element.isContentEditable || keySinkOf(element))
+    return element;
   const selector = 'input:not([type=hidden]),textarea,select,[contenteditable]:not([contenteditable=false])';
   const inside = rootsBelow(element).flatMap((root) => [...root.querySelectorAll(selector)]);
   const shown = inside.filter((field) => field.checkVisibility() && field.getAttribute('aria-hidden') !== 'true');
@@ -35,7 +36,12 @@ async function readField({ id, expected, keep }) {
   const focused = focusedElement();
   return {
     id: idOf(field),
-    kind: field instanceof HTMLInputElement ? field.type : field.isContentEditable ? 'editor' : tagOf(field),
+    kind:
+      field instanceof HTMLInputElement
+        ? field.type
+        : field.isContentEditable || keySinkOf(field)
+          ? 'editor'
+          : tagOf(field),
     value: secret && value ? MASK : value,
     secret,
     holdsExpected:
@@ -56,7 +62,8 @@ async function readField({ id, expected, keep }) {
 /** @param {{ id: number, select?: 'all' | 'end' | null }} request */
 async function focusField({ id, select }) {
   await firstFrames;
-  const field = select ? fieldOf(id) : elementOf(id);
+  const named = select ? fieldOf(id) : elementOf(id);
+  const field = keySinkOf(named) ?? named;
   const focusable = lineage(field).find(
     (each) =>
       each instanceof HTMLElement &&

@@ -17,7 +17,14 @@ function transferOf(files) {
 /** The file input that the element is or labels. With no element, all of them. @param {{ id: number | null }} request */
 function fileInputs({ id }) {
   const element = id === null ? null : elementOf(id);
-  const own = element?.closest('label')?.control ?? element;
+  const nearby = lineage(element)
+    .slice(0, 3)
+    .flatMap((around) => [...around.querySelectorAll('input[type=file]')]);
+  // A transparent input is often laid over the button that a person sees.
+  const over =
+    element &&
+    nearby.find((input) => getComputedStyle(input).opacity === '0' && meets(boxOf(input), boxOf(element), 8));
+  const own = element?.closest('label')?.control ?? over ?? element;
   const inputs = own ? [own].filter((each) => isMatch(each, 'input[type=file]')) : select('input[type=file]');
   return inputs.map(idOf);
 }

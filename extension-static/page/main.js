@@ -2,7 +2,7 @@
 
 /** @type {Record<string, (request: any) => unknown>} */
 const OPERATIONS = {
-  ...{ collect, lineOwners, fates, viewFacts, mediaFacts, elementState, extract, drawMarks, clearMarks },
+  ...{ collect, lineOwners, gripOf, fates, viewFacts, mediaFacts, elementState, extract, drawMarks, clearMarks },
   ...{ locate, framePlacement, hitTest, elementIdAt, guardPress, releaseGuard, revealPoint, scrollerOf, scrollBox },
   ...{ beginWatch, endWatch, noteListeners, probe, nextFrames, tasksDone, readiness, leave },
   ...{ readField, focusField, assignValue, pasteText, optionsOf, chooseOptions, submitButtonOf },

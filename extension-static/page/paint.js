@@ -53,7 +53,9 @@ function groundOf(layer) {
   }
   if (layer.ground === undefined) {
     const own = colourOf(layer.style.backgroundColor);
-    if (layer.style.backgroundImage !== 'none') layer.ground = null;
+    const stops = layer.style.backgroundImage === 'none' ? undefined : gradientStops(layer.style.backgroundImage);
+    if (stops !== undefined)
+      layer.ground = stops?.every((stop) => stop[3] > 0.98 && blendsIn(stop, stops[0])) ? stops[0] : null;
     else if (own[3] > 0.98) layer.ground = own;
     else
       layer.ground =
@@ -80,6 +82,7 @@ function hasOtherBackdrop(layer, ink) {
       const style = getComputedStyle(at.element, part);
       if (style.content !== 'none' && paintsApartFrom(style, ink)) return true;
     }
+    if (at.style.backgroundImage !== 'none') break;
     if (at.style.boxShadow.includes('inset') || at.style.borderImageSource !== 'none') return true;
     if (colourOf(at.style.backgroundColor)[3] > 0.98 && !at.above) break;
     const queue = at === layer ? [] : [...childElementsOf(at.element)].slice(0, MOST_BACKDROP_CANDIDATES);
@@ -154,8 +157,27 @@ function isCutAway(style, isPlaced) {
   );
 }
 
-/** @param {Element} element @param {CSSStyleDeclaration} style */
-function isFadedOut(element, style) {
-  if (Number(style.opacity) >= 0.05 && !style.filter.includes('opacity(0)')) return false;
-  return !element.getAnimations().some((animation) => animation.playState === 'running');
+/** How much shows of an element, from 0 to 1, on its own account. @param {Layer} layer */
+function clarityOf(layer) {
+  const { element, style } = layer;
+  const { filter, maskImage } = style;
+  const isFiltered =
+    filter !== 'none' && (filter.includes('opacity(0)') || Number(/blur\(([\d.]+)/.exec(filter)?.[1]) >= 8);
+  const isMasked = maskImage !== 'none' && gradientStops(maskImage)?.every((stop) => stop[3] === 0);
+  const clarity = isFiltered || isMasked || facesAway(layer) ? 0 : Number(style.opacity);
+  const isFading = clarity < 0.3 && element.getAnimations().some((animation) => animation.playState === 'running');
+  return isFading ? 1 : clarity;
+}
+
+/** @param {Layer} layer */
+function facesAway(layer) {
+  if (layer.style.backfaceVisibility !== 'hidden') return false;
+  let facing = 1;
+  for (let at = /** @type {Layer | null} */ (layer); at; at = at.above) facing *= new DOMMatrix(at.style.transform).m33;
+  return facing < 0;
+}
+
+/** The colours of a gradient; null for any other picture. @param {string} image */
+function gradientStops(image) {
+  return image.includes('url(') ? null : (image.match(/rgba?\([^)]*\)/g)?.map(colourOf) ?? null);
 }

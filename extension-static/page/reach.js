@@ -88,7 +88,11 @@ function unitAround(element) {
     const { display } = getComputedStyle(around);
     if (height > TALLEST_UNIT_PX) break;
     const isBlock = display !== 'none' && !flowsInline(around, display);
-    if (!inBlock || isMatch(around, `${CONTROLS},label,h1,h2,h3,h4,h5,h6,tr`) || (isBlock && isRow(around, height)))
+    if (
+      !inBlock ||
+      isMatch(around, `${CONTROLS},label,h1,h2,h3,h4,h5,h6,tr`) ||
+      ((isBlock || tagOf(around).includes('-')) && isRow(around, height))
+    )
       unit = around;
     inBlock ||= isBlock;
   }

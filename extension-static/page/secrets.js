@@ -6,7 +6,7 @@ const CODE_WORDS =
   /(?:one.?time|verification|security|authentication|authenticator|confirmation|login|sign.?in|sms|recovery|backup|\d.digit).?(?:code|password|pin)|passcode|\b(?:t?otp|2fa|mfa)\b|验证码|动态码|安全码|認証コード|bestätigungscode|code de (?:vérification|sécurité)|código de (?:verificación|verificação|seguridad)/i;
 const SECRET_FIELD_WORDS =
   /pass(?:word|phrase|wd)|passwort|mot de passe|contraseña|密码|卡号|card.?(?:number|num|no\b)|\bcc.?num|\b(?:pwd|cvv2?|cvc2?|csc|pin)\b(?!.?code)/i;
-const CARD_LIKE = /(?<![\d.])[2-6]\d{3}(?:[ \u00a0-]?\d){9,15}(?!\d)/g;
+const CARD_LIKE = /(?<![\d.])(?:2[2-7]|[3-6]\d)\d\d(?:[ \u00a0-]?\d){9,15}(?!\d)/g;
 const CODE_LIKE = /(?<![\d.,:/$€£-])(?:\d{3}[ -]\d{3}|\d{4,8})(?![\d:/-]|[.,]\d)/g;
 /** How far before a number the words that make it a code may stand. */
 const CODE_WORDS_REACH = 24;
@@ -35,6 +35,7 @@ function endsInCodeWords(before) {
 
 /** @param {string} text @param {Node} [node] where it stands, since the words before a code may be in another node */
 function masked(text, node) {
+  if (node && /^\s*\d{1,6}[\s-]*$/.test(text) && isPieceOfSecret(node)) return text.replace(/\d/g, '•');
   if (!/\d{3}/.test(text)) return text;
   return text
     .replace(CARD_LIKE, (found) => {
@@ -47,7 +48,11 @@ function masked(text, node) {
       const before = alone
         ? (node.previousSibling ?? node.parentNode?.previousSibling)?.textContent
         : whole.slice(0, at);
-      return endsInCodeWords(before ?? '') ? MASK : found;
+      const after = alone
+        ? (node.nextSibling ?? node.parentNode?.nextSibling)?.textContent
+        : whole.slice(at + found.length);
+      const named = /^\s*(?:is your|是您的|是你的)([^.。\d]{0,50})/i.exec(after ?? '')?.[1] ?? '';
+      return endsInCodeWords(before ?? '') || CODE_WORDS.test(named) ? MASK : found;
     });
 }
 
@@ -89,4 +94,18 @@ function holdsSecret(field) {
 function shownValue(field) {
   // Asked even of an empty field, so that it is known before the page changes its type.
   return holdsSecret(field) && field.value ? MASK : masked(field.value);
+}
+
+/** Whether these few digits are one group of a card number, or mirror a secret field. @param {Node} digits */
+function isPieceOfSecret(digits) {
+  let around = digits.parentElement;
+  for (let level = 0; around && level < 4 && around.childElementCount <= 20; level++, around = around.parentElement) {
+    const text = String(around.textContent).replace(/\s+/g, ' ');
+    // Four figures in a table's row pass for a card one time in ten.
+    if (text.length > 120 || tagOf(around) === 'tr') break;
+    if (masked(text).includes(`${MASK} `) && /\d{4}[ -]?\d{4}/.test(text)) return true;
+    const field = level > 0 && around.querySelector('input');
+    if (field && field.value && text.replace(/\D/g, '') === field.value && holdsSecret(field)) return true;
+  }
+  return false;
 }

@@ -44,6 +44,7 @@ impl Scripts {
         "secrets",
         "paint",
         "attributes",
+        "rows",
         "search",
         "reach",
         "veil",

@@ -12,6 +12,9 @@ use crate::words::steady;
 /// Past this many, the oldest indices are forgotten, and are then refused as unknown.
 const MOST_INDICES: usize = 30_000;
 
+/// Room for a name and a UUID.
+const LONGEST_RECORD_KEY: usize = 50;
+
 /// What must stay the same for a line to be the same line, its row aside.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Identity {
@@ -19,14 +22,16 @@ pub struct Identity {
     occurrence: u32,
     role: &'static str,
     name: String,
-    /// Pages add tracking parameters to a link as the pointer nears it, so only the path counts.
-    path: Option<String>,
+    address: Option<String>,
 }
 
 impl Identity {
     pub fn of(line: &Line) -> Self {
-        let path = line.href.as_ref().and_then(|href| href.split('?').next()).map(str::to_owned);
-        Self { handle: line.handle, occurrence: line.occurrence, role: line.role, name: steady(&line.name), path }
+        // Pages add tracking parameters to a link as the pointer nears it.
+        let is_tracking =
+            |part: &&str| part.starts_with("utm_") || (part.len() > LONGEST_RECORD_KEY && part.contains('='));
+        let address = line.href.as_ref().map(|href| href.split(['?', '&']).filter(|part| !is_tracking(part)).collect());
+        Self { handle: line.handle, occurrence: line.occurrence, role: line.role, name: steady(&line.name), address }
     }
 }
 

@@ -47,18 +47,21 @@ pub fn holds_phrase(text: &str, phrase: &str) -> bool {
         })
 }
 
-/// The text without what changes by itself: ages, countdowns and progress.
+/// The text without what changes by itself: ages, countdowns and tallies.
 pub fn steady(text: &str) -> String {
     static RESTLESS: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let age = r"\b(\d+|an?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?) (ago|left|remaining)\b|\bjust now\b";
+        let tally = r"\b[\d.,]+[km]? (like|view|comment|vote|share|repost|reaction)s?\b";
         Regex::new(&format!(
-            r"(?i){age}|\b\d+:\d\d:\d\d\b|\b0?0:\d\d\b|\(\d+ ?s\)|\bin \d+ ?s\w*|\d+ ?(秒|分钟前|小时前)"
+            r"(?i){age}|{tally}|\b\d+:\d\d:\d\d\b|\b0?0:\d\d\b|\(\d+ ?s\)|\bin \d+ ?s\w*|\d+ ?(秒|分钟前|小时前)"
         ))
         .ok()
     });
-    const SIGNS: [&str; 9] = [" ago", " left", " remaining", "ust now", ":", "s)", "in ", "秒", "前"];
-    match SIGNS.iter().any(|sign| text.contains(sign)).then(|| RESTLESS.as_ref()).flatten() {
-        Some(restless) if text.len() < 200 => restless.replace_all(text, "#").into_owned(),
+    let may_be = text.len() < 200
+        && text.contains([' ', ':', '(', '秒', '前'])
+        && (text.contains(|letter: char| letter.is_ascii_digit()) || text.ends_with(" ago") || text.ends_with(" now"));
+    match may_be.then(|| RESTLESS.as_ref()).flatten() {
+        Some(restless) => restless.replace_all(text, "#").into_owned(),
         _ => text.to_owned(),
     }
 }

@@ -32,6 +32,17 @@ impl Action<'_> {
     pub async fn drag(&mut self, from: Mark, to: Mark, drag: Drag) -> Outcome<Report> {
         let page = self.page;
         let said = format!("dragged {} to {}", page.title_of(&from), page.title_of(&to));
+        let from = match from {
+            Mark::Element(item) => match page.call(&item.world, "gripOf", json!({ "id": item.id() })).await? {
+                Some(grip) => {
+                    // Hovering the item may be what shows its grip.
+                    page.send_input(Events::default().move_to(page.aim((*item).clone(), true).await?.point)).await?;
+                    page.target_of(item.world.handle(grip)).await?.into()
+                }
+                None => Mark::Element(item),
+            },
+            point => point,
+        };
         self.point_for(&to).await?;
         let start = self.point_for(&from).await?;
         let line = if let Mark::Element(target) = &from { Some(&target.line) } else { None };

@@ -49,6 +49,14 @@ impl Surroundings {
             }
         }
         line.behind_modal = !in_front;
+        if let Some(beside) = item.said(":beside") {
+            let own = Row { element: item.id(), texts: Vec::new(), opens_with_button: false };
+            let mut row = line.row.as_deref().cloned().unwrap_or(own);
+            let lacks = |text: &String| has_words(text) && !row.texts.contains(text);
+            let texts: Vec<String> = beside.lines().map(|text| steady(&tidy(text))).filter(lacks).collect();
+            row.texts.splice(0..0, texts);
+            line.row = (!row.texts.is_empty()).then(|| row.into());
+        }
     }
 }
 
@@ -72,8 +80,13 @@ fn row_of(row: Item) -> Row {
             && (!is_widget(role) || role == "link")
             && !matches!(role, "status" | "alert" | "tooltip")
     };
-    let texts = row.descendants_where(tells).filter(|item| item.is_text() && !item.is(Flags::UNSEEN));
-    let texts = texts.map(|item| tidy(&item.node().text)).filter(|text| has_words(text));
+    let words = |item: Item| match item.tag() {
+        "img" => tidy(item.said("alt").unwrap_or_default()),
+        "input" if item.has("readonly") && !item.has("role") => tidy(item.said(":value").unwrap_or_default()),
+        _ => tidy(&item.node().text),
+    };
+    let texts =
+        row.descendants_where(tells).filter(|item| !item.is(Flags::UNSEEN)).map(words).filter(|text| has_words(text));
     let most = match () {
         () if is_dialog(row) => MOST_DIALOG_TEXTS,
         () if row.has(":titled") => 1,
