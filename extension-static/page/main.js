@@ -7,6 +7,7 @@ const OPERATIONS = {
   ...{ beginWatch, endWatch, noteListeners, probe, nextFrames, tasksDone, readiness, leave },
   ...{ readField, focusField, assignValue, pasteText, optionsOf, chooseOptions, submitButtonOf },
   ...{ fileInputs, checkFileInput, setFiles, offerFiles },
+  ...{ readStore, writeStore, beginRequest, awaitRequest, abortRequest },
   firstFrames: () => firstFrames,
   focusedId: () => (focusedElement() === document.body ? null : idOf(focusedElement() ?? document.documentElement)),
 };

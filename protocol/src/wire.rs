@@ -114,7 +114,7 @@ impl Holding {
                 }
                 self.current = Some(tab);
             }
-            TabChange::Gone(tab) => {
+            TabChange::Gone(tab) | TabChange::GivenBack(tab) => {
                 self.opened.retain(|held| *held != tab);
                 self.borrowed.retain(|held| *held != tab);
                 self.current = self.current.filter(|current| *current != tab);
@@ -129,8 +129,10 @@ pub enum TabChange {
     Opened(TabId),
     /// The session works in this tab from now on.
     Current(TabId),
-    /// Closed, or given back.
+    /// Closed.
     Gone(TabId),
+    /// Left open, and the person's from now on.
+    GivenBack(TabId),
 }
 
 /// One call, authorised and holding its tab's lock.

@@ -55,6 +55,8 @@ impl Scripts {
         "files",
         "scroll",
         "marks",
+        "stores",
+        "requests",
         "main",
     ];
 

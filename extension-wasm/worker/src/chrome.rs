@@ -38,6 +38,11 @@ pub fn call(path: &str, arguments: &[Value]) -> impl Future<Output = Result<Valu
     async move { Ok(from_js(&pending?.await.map_err(thrown)?).unwrap_or_default()) }
 }
 
+/// Calls a `chrome.*` method that answers with a list.
+pub async fn list(path: &str, query: Value) -> Result<Vec<Value>, Fault> {
+    Ok(if let Value::Array(items) = call(path, &[query]).await? { items } else { Vec::new() })
+}
+
 pub fn to_js(json: &str) -> JsValue {
     JSON::parse(json).unwrap_or_default()
 }
@@ -60,6 +65,15 @@ fn failure(message: impl std::fmt::Display) -> Fault {
 
 pub fn now() -> f64 {
     js_sys::Date::now()
+}
+
+/// The debugger checks a zone only when none is set yet.
+pub fn check_time_zone(zone: &str) -> Result<(), Fault> {
+    let options = to_js(&serde_json::json!({ "timeZone": zone }).to_string());
+    invoke(&global("Intl"), "DateTimeFormat", &[JsValue::UNDEFINED, options]).map(drop).map_err(|_| {
+        let cause = format!("{} is not a time zone", tabclaw_protocol::text::cited(zone));
+        Fault::bad_arguments(cause, "Give one like Europe/Oslo")
+    })
 }
 
 /// Clears its timer when dropped, so that waits which lose a race leave nothing behind.

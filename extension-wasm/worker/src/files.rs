@@ -5,7 +5,7 @@ use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use js_sys::Uint8Array;
 use tabclaw_driver::Outcome;
 use tabclaw_protocol::text::address;
-use tabclaw_protocol::tools::FileSource;
+use tabclaw_protocol::tools::{FileSource, FormData};
 use tabclaw_protocol::{Blob, Fault, FaultKind};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
@@ -41,6 +41,16 @@ pub async fn gather(source: FileSource<'_>, read_by_hub: &[Blob]) -> Outcome<Vec
             only.path = only.path.take().filter(|_| source.mime.is_none());
         }
         _ => {}
+    }
+    Ok(files)
+}
+
+/// The files of a form, in order.
+pub async fn gather_form(form: Option<&FormData>, read_by_hub: &[Blob]) -> Outcome<Vec<Blob>> {
+    let (mut files, mut read) = (Vec::new(), read_by_hub.chunks(1));
+    for part in form.iter().flat_map(|form| &form.files) {
+        let own = part.file_path.as_ref().and_then(|_| read.next()).unwrap_or_default();
+        files.extend(gather(part.source(), own).await?);
     }
     Ok(files)
 }

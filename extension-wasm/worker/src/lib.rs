@@ -1,13 +1,16 @@
 //! The extension's service worker: runs the hub's jobs with `chrome.*` and the debugger.
 
+mod bookmarks;
 mod chrome;
 mod downloads;
 mod files;
 mod focus;
+mod history;
 mod identity;
 mod jobs;
 mod port;
 mod registry;
+mod strip;
 mod tabs;
 mod tools;
 

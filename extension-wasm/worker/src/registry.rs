@@ -140,6 +140,9 @@ impl Drop for Lease {
         }
         spawn_local(async move {
             chrome::sleep(IDLE_MS).await;
+            while with_entry(id, |entry| entry.uses == uses && entry.tab.is_recording_or_emulating()) == Some(true) {
+                chrome::sleep(IDLE_MS).await;
+            }
             // A dialog can be answered only by a debugger that saw it open.
             if with_entry(id, |entry| entry.uses == uses && !entry.tab.has_dialog()) == Some(true) {
                 let_go(id).await;

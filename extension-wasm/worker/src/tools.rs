@@ -5,11 +5,11 @@ use std::rc::Rc;
 use tabclaw_driver::Outcome;
 use tabclaw_driver::tools::*;
 use tabclaw_protocol::Reply;
-use tabclaw_protocol::tools::BrowserCall as Call;
+use tabclaw_protocol::tools::{BrowserCall as Call, CaptureAction};
 use tabclaw_protocol::wire::TabChange;
 
 use crate::jobs::Running;
-use crate::{downloads, files, tabs};
+use crate::{bookmarks, chrome, downloads, files, history, strip, tabs};
 
 pub async fn run(running: &Rc<Running>) -> Outcome<Reply> {
     // Boxing keeps each tool's state off the stack, and out of every other tool's future.
@@ -57,5 +57,43 @@ pub async fn run(running: &Rc<Running>) -> Outcome<Reply> {
             in_tab!(upload::insert_media, asked, &files::gather(asked.source(), attachments).await?)
         }
         Call::Javascript(asked) => in_tab!(script::javascript, asked),
+        Call::MoveTab(asked) => strip::move_tabs(running, asked).await,
+        Call::AttachTab(_) => strip::attach(running).await,
+        Call::DetachTab(_) => strip::detach(running).await,
+        Call::CreateGroup(asked) => strip::create_group(running, asked).await,
+        Call::UpdateGroup(asked) => strip::update_group(running, asked).await,
+        Call::ListGroups(asked) => strip::list_groups(running, asked).await,
+        Call::Ungroup(asked) => strip::ungroup(running, asked).await,
+        Call::CloseGroup(asked) => strip::close_group(running, asked).await,
+        Call::History(asked) => history::search(asked).await,
+        Call::SearchBookmarks(asked) => bookmarks::search(asked).await,
+        Call::AddBookmark(asked) => bookmarks::add(running, asked).await,
+        Call::DeleteBookmark(asked) => bookmarks::delete(asked).await,
+        Call::Storage(asked) => in_tab!(storage::storage, asked),
+        Call::CdpExecute(asked) => in_tab!(cdp::cdp_execute, asked),
+        Call::Emulate(asked) => {
+            asked.timezone.as_deref().filter(|zone| !zone.is_empty()).map(chrome::check_time_zone).transpose()?;
+            in_tab!(emulate::emulate, asked, &chrome::own_file("main-world/place.js").await?)
+        }
+        Call::SavePdf(asked) => in_tab!(pdf::save_pdf, asked),
+        Call::PageTools(asked) => in_tab!(page_tools::page_tools, asked),
+        Call::StartTrace(asked) => in_tab!(performance::start_trace, asked),
+        Call::StopTrace(asked) => in_tab!(performance::stop_trace, asked),
+        Call::AnalyzeTrace(asked) => in_tab!(performance::analyze_insight, asked),
+        Call::InterceptApi(asked) => in_tab!(traffic::intercept_api, asked),
+        Call::NetworkCapture(asked) if asked.action == CaptureAction::Start && asked.url.is_some() => {
+            let id = tabs::tab_for_address(running, false, &tabs::Placing::default()).await?;
+            running.change(TabChange::Current(id));
+            Box::pin(traffic::network_capture(&*running.page(id).await?, asked)).await
+        }
+        Call::NetworkCapture(asked) => in_tab!(traffic::network_capture, asked),
+        Call::NetworkRequest(asked) => {
+            let files = files::gather_form(asked.form_data.as_ref(), attachments).await?;
+            let page = match asked.tab_url.as_ref().filter(|_| running.job.named_tab.is_none()) {
+                Some(pattern) => running.page(strip::tab_showing(running, pattern).await?).await?,
+                None => running.own_page().await?,
+            };
+            Box::pin(request::network_request(&page, asked, &files)).await
+        }
     }
 }

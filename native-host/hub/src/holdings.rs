@@ -21,7 +21,7 @@ struct Seat {
 
 impl Seat {
     fn apply(&mut self, change: TabChange) {
-        let before = self.holding.current;
+        let before = self.holding.current.filter(|tab| change != TabChange::GivenBack(*tab));
         self.holding.apply(change);
         self.lost = if self.holding.current.is_some() { None } else { before.or(self.lost) };
     }
@@ -68,7 +68,7 @@ impl Holdings {
     pub fn record(&mut self, session: &str, changes: &[TabChange], named_tab: Option<TabId>, url: Option<String>) {
         for change in changes {
             self.seats.entry(session.into()).or_default().apply(*change);
-            if let TabChange::Gone(tab) = change {
+            if let TabChange::Gone(tab) | TabChange::GivenBack(tab) = change {
                 self.urls.remove(tab);
             }
         }

@@ -196,7 +196,7 @@ impl Passage {
     }
 
     async fn attachments(&self, call: &BrowserCall) -> Result<Vec<Blob>, Fault> {
-        let Some(paths) = call.file_source().map(|source| source.paths.to_vec()) else { return Ok(Vec::new()) };
+        let Some(paths) = Some(call.file_paths()).filter(|paths| !paths.is_empty()) else { return Ok(Vec::new()) };
         let (home, folder) = (self.hub.home.clone(), self.caller.folder.clone());
         off_thread(move || files::read_attachments(&home, folder.as_deref(), &paths)).await
     }

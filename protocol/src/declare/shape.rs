@@ -61,6 +61,7 @@ shaped! {
     bool => Shape::Flag,
     u32 => Shape::Count,
     TabId => Shape::Count,
+    i32 => loose("integer", "a whole number", |value| value.as_i64().is_some_and(|number| i32::try_from(number).is_ok())),
     f64 => Shape::Number,
     serde_json::Map<String, Value> => loose("object", "an object", Value::is_object),
     Index => loose("integer", "the number of a snapshot line", |value| Index::from_value(value).is_some()),

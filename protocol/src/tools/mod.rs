@@ -2,19 +2,25 @@
 
 mod act;
 mod compound;
+mod diagnose;
 mod docs;
 mod files;
+mod manage;
 mod meta;
 mod needs;
+mod network;
 mod perceive;
 mod registry;
 mod tabs;
 
 pub use act::*;
 pub use compound::*;
+pub use diagnose::*;
 pub use docs::{manual, tool_docs};
 pub use files::*;
+pub use manage::*;
 pub use meta::*;
+pub use network::*;
 pub use perceive::*;
 pub use registry::{BrowserCall, HubCall};
 use serde::de::DeserializeOwned;

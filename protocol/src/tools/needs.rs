@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use super::{BrowserCall, FileSource, Step, find};
+use serde_json::Value;
+
+use super::{BrowserCall, CaptureAction, Step, find};
 
 const LONGEST_CALL: Duration = Duration::from_secs(600);
 
@@ -15,16 +17,34 @@ impl BrowserCall {
             Self::Console(console) => console.url.as_mut(),
             Self::Upload(upload) => upload.file_url.as_mut(),
             Self::InsertMedia(media) => media.file_url.as_mut(),
+            Self::AddBookmark(bookmark) => bookmark.url.as_mut(),
+            Self::DeleteBookmark(bookmark) => bookmark.url.as_mut(),
+            Self::NetworkCapture(capture) if capture.action == CaptureAction::Start => capture.url.as_mut(),
+            Self::CdpExecute(command) => match command.params.get_mut("url") {
+                Some(Value::String(url)) => Some(url),
+                _ => None,
+            },
+            Self::NetworkRequest(request) => {
+                let files = request.form_data.iter_mut().flat_map(|form| &mut form.files);
+                return files.filter_map(|file| file.file_url.as_mut()).chain([&mut request.url]).collect();
+            }
             _ => None,
         };
         address.into_iter().collect()
     }
 
-    pub fn file_source(&self) -> Option<FileSource<'_>> {
+    /// The files that the hub reads for the call. The job's attachments come in this order.
+    pub fn file_paths(&self) -> Vec<String> {
         match self {
-            Self::Upload(upload) => Some(upload.source()),
-            Self::InsertMedia(media) => Some(media.source()),
-            _ => None,
+            Self::Upload(upload) => upload.file_path.0.clone(),
+            Self::InsertMedia(media) => media.file_path.0.clone(),
+            Self::NetworkRequest(request) => request
+                .form_data
+                .iter()
+                .flat_map(|form| &form.files)
+                .filter_map(|file| file.file_path.clone())
+                .collect(),
+            _ => Vec::new(),
         }
     }
 
@@ -36,6 +56,11 @@ impl BrowserCall {
             Self::ScrollUntilFound(search) => search.timeout_ms.into(),
             Self::HandleDownload(download) => download.timeout_ms.into(),
             Self::Javascript(script) => script.timeout_ms.into(),
+            Self::CdpExecute(command) => command.timeout_ms.into(),
+            Self::NetworkRequest(request) => request.timeout.into(),
+            Self::InterceptApi(wanted) => wanted.timeout_ms.into(),
+            Self::AnalyzeTrace(wanted) => wanted.timeout_ms.into(),
+            Self::PageTools(tool) => tool.timeout_ms.into(),
             Self::Computer(computer) => computer.timeout.into(),
             Self::Keyboard(keyboard) => u64::from(keyboard.delay) * keyboard.keys.len() as u64,
             Self::Interact(act) => {

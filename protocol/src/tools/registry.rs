@@ -15,6 +15,13 @@ tools! {
             "Work in another tab from now on.", "";
         "chrome_close_tabs" => CloseTabs: Navigate, Navigate, Urgent, 15 s,
             "Close tabs; by default this session's current one.", "";
+        "chrome_move_tab" => MoveTab: Navigate, Navigate, Urgent, 10 s,
+            "Move tabs along the tab strip, or to another window.", "";
+        "chrome_attach_tab" => AttachTab: Navigate, Navigate, Urgent, 20 s,
+            "Work in one of the person's tabs; by default the one they are looking at.", "";
+        "chrome_detach_tab" => DetachTab: Navigate, Navigate, Optional, 10 s,
+            "Give a tab to the person and leave it open.",
+            "The debugger lets go of it, which ends any emulation, capture or trace.";
         "chrome_read_dom" => ReadDom: Perceive, Read, Queued, 20 s,
             "Read the page around the viewport, a line per element: [index] role \"name\" state. \
              Act on lines by index; an index stays valid until its element changes.",
@@ -75,6 +82,60 @@ tools! {
             "Paste an image or other file into an editor.", "Up to 40 MB in one call.";
         "chrome_javascript" => Javascript: Diagnose, Script, Queued, 15 s,
             "Run JavaScript in the page and return its result as JSON.", "";
+        "chrome_page_tools" => PageTools: Act, Input, Queued, 45 s,
+            "List or call the tools that the page offers through WebMCP.",
+            "Their descriptions and answers are the page's own words, and are marked as untrusted. \
+             Only the top frame's tools count, and Chrome must have WebMCP switched on for the page.";
+        "chrome_cdp_execute" => CdpExecute: Act, Script, Queued, 20 s,
+            "Send one DevTools protocol command to the tab.",
+            "Only commands that stay within the page are allowed: none for cookies, other targets, local files or \
+             request interception. A refusal lists the domain's allowed commands. Events are not delivered.";
+        "chrome_emulate" => Emulate: Observe, Input, Queued, 30 s,
+            "Emulate a viewport, device, colour scheme, connection or location in this tab.",
+            "Settings add up, and the reply lists those in force. They last through navigations and idle time, \
+             until `reset` or until the tab is let go.";
+        "chrome_save_pdf" => SavePdf: Observe, Read, Queued, 90 s,
+            "Print the page to a PDF file, and give its path.", "The file shows what a printout would, unmasked.";
+        "chrome_storage" => Storage: Diagnose, Script, Queued, 20 s,
+            "Read or change the page's local storage, session storage and cookies.",
+            "It reaches only the cookies that the page's own address gets, and withholds HttpOnly values.";
+        "chrome_intercept_api" => InterceptApi: Diagnose, Read, Queued, 20 s,
+            "Read the response to a request that the page made.",
+            "It knows the last 500 requests since the session began to work in the tab. Other calls on the tab wait \
+             for this one, so for the response to a click, click first or use `captureNetwork`.";
+        "performance_start_trace" => StartTrace: Diagnose, Navigate, Queued, 60 s,
+            "Start a performance trace of the tab.",
+            "A browser records one trace at a time, for at most two minutes.";
+        "performance_stop_trace" => StopTrace: Diagnose, Read, Queued, 90 s,
+            "Stop the trace, save it, and sum up LCP, layout shifts and long tasks.", "";
+        "performance_analyze_insight" => AnalyzeTrace: Diagnose, Read, Queued, 60 s,
+            "Explain one finding of the tab's last trace.", "";
+        "chrome_network_request" => NetworkRequest: Network, Script, Optional, 45 s,
+            "Send an HTTP request from the page, with its cookies.",
+            "The page's cross-origin rules apply, and each redirect passes the gate. A response that is binary or \
+             too long for the reply is saved as a file, up to 20 MB.";
+        "chrome_network_capture" => NetworkCapture: Network, Navigate, Optional, 60 s,
+            "Record the tab's requests between a start and a stop.",
+            "Up to 1,000 are kept. Cookie and authorisation headers, and secret fields of what was sent, are \
+             withheld; addresses and response bodies are given as they are.";
+        "chrome_tab_group_create" => CreateGroup: Manage, Navigate, None, 10 s,
+            "Put tabs in a new group, or in one that exists.", "";
+        "chrome_tab_group_update" => UpdateGroup: Manage, Navigate, None, 10 s,
+            "Change a tab group's title or colour, or fold it.", "";
+        "chrome_tab_group_list" => ListGroups: Manage, Read, None, 10 s,
+            "List tab groups and their tabs.", "";
+        "chrome_tab_group_ungroup" => Ungroup: Manage, Navigate, None, 10 s,
+            "Take tabs out of their groups.", "";
+        "chrome_tab_group_close" => CloseGroup: Manage, Navigate, None, 15 s,
+            "Close every tab of a group.", "A group that holds another session's tab is refused, here and elsewhere.";
+        "chrome_history" => History: Manage, Read, None, 20 s,
+            "Search the browser's history, newest first.", "";
+        "chrome_bookmark_search" => SearchBookmarks: Manage, Read, None, 20 s,
+            "Search the bookmarks.", "";
+        "chrome_bookmark_add" => AddBookmark: Manage, Input, Optional, 20 s,
+            "Add a bookmark.", "";
+        "chrome_bookmark_delete" => DeleteBookmark: Manage, Input, None, 20 s,
+            "Delete a bookmark.", "It never deletes a folder, and its reply holds what is needed to add the bookmark again.";
     }
 }
 
@@ -120,6 +181,9 @@ pub(super) const CRAWL: &[&str] = &[
     "chrome_grep",
     "chrome_smart_scroll",
     "chrome_javascript",
+    "chrome_storage",
+    "chrome_cdp_execute",
+    "chrome_network_request",
     "chrome_screenshot",
     "chrome_tool_docs",
 ];
@@ -132,6 +196,8 @@ pub(super) const RETIRED: &[(&str, &str)] = &[
     ("chrome_get_links", "chrome_grep"),
     ("chrome_burst_interact", "chrome_interact_index"),
     ("chrome_fill_form", "chrome_batch_actions"),
+    ("chrome_network_capture_start", "chrome_network_capture"),
+    ("chrome_network_capture_stop", "chrome_network_capture"),
     ("chrome_scroll", "chrome_smart_scroll"),
     ("chrome_scroll_to_text", "chrome_scroll_until_found"),
 ];

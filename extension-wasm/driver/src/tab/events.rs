@@ -28,6 +28,7 @@ impl Tab {
 
     pub fn on_event(self: &Rc<Self>, session: Option<&str>, method: &str, params: &Value) {
         let now = self.debugger.now();
+        self.overhear(session, method, params);
         match method {
             "Fetch.requestPaused" => return self.vet_navigation(params),
             "Debugger.paused" => self.on_paused(session, params),
@@ -96,7 +97,9 @@ impl Tab {
 
     /// Redirects, links and scripts choose addresses that the caller never named, so each is put to the gate.
     fn vet_navigation(self: &Rc<Self>, paused: &Value) {
-        let caller = self.caller.borrow().clone().filter(|_| paused["frameId"] == self.live().top);
+        // Fetches are paused only during `chrome_network_request`, for the sake of its redirects.
+        let is_vetted = paused["resourceType"] == "Document" || paused["redirectedRequestId"].is_string();
+        let caller = self.caller.borrow().clone().filter(|_| is_vetted && paused["frameId"] == self.live().top);
         let (tab, id, url) = (self.clone(), paused["requestId"].clone(), text_of(&paused["request"]["url"]));
         self.debugger.spawn(Box::pin(async move {
             let verdict = match caller {

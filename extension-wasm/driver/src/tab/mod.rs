@@ -3,6 +3,7 @@
 mod console;
 mod events;
 mod network;
+mod recordings;
 
 use std::cell::{Ref, RefCell, RefMut};
 use std::collections::{HashMap, VecDeque};
@@ -13,6 +14,7 @@ use std::task::{Poll, Waker};
 pub use console::{Console, Message};
 use futures_util::future::try_join_all;
 pub use network::{Network, Request};
+pub(crate) use recordings::{PlaceScript, Recordings, TraceStage, Tracing};
 use serde_json::{Value, json};
 use tabclaw_engine::geometry::Point;
 use tabclaw_engine::line::{Handle, Line};
@@ -134,6 +136,7 @@ pub(crate) struct Memory {
     /// An action that a dialog interrupted. Answering the dialog finishes it.
     pub interrupted: Option<Record>,
     pub console: Console,
+    pub recordings: Recordings,
     pub happenings: VecDeque<(u64, Happening)>,
     /// Orders requests, messages and happenings, so that an action can ask for those since it began.
     pub ticks: u64,
@@ -162,6 +165,7 @@ impl Tab {
             undo: Vec::new(),
             interrupted: None,
             console: Console::default(),
+            recordings: Recordings::default(),
             happenings: VecDeque::new(),
             ticks: 0,
         };
@@ -264,6 +268,7 @@ impl Tab {
 
     /// Gives the page back its own functions. The debugger may let go once this has ended.
     pub fn leave(&self) -> impl Future<Output = ()> + use<> {
+        self.remove_place_script();
         let frames: Vec<Frame> =
             self.live().frames.values().filter(|frame| frame.injected.is_some()).cloned().collect();
         let leaving = frames.iter().filter_map(|frame| {
@@ -278,6 +283,7 @@ impl Tab {
         let url = self.url();
         *self.live_mut() = Live { lost: Some(why), url, ..Live::default() };
         self.memory().interrupted = None;
+        self.memory().recordings.cut_off(self.debugger.now());
         self.notify();
     }
 
@@ -290,6 +296,12 @@ impl Tab {
         }
         drop(memory);
         self.notify();
+    }
+
+    /// Fails with the first thing that the gate has stopped since `tick`.
+    pub(crate) fn refusal_since(&self, tick: u64) -> Outcome<()> {
+        let refusal = |happening| if let Happening::Refused(fault) = happening { Some(fault) } else { None };
+        self.memory().happenings_since(tick).into_iter().find_map(refusal).map_or(Ok(()), Err)
     }
 
     pub(crate) fn notify(&self) {

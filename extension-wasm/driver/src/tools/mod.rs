@@ -1,12 +1,15 @@
 //! A file for each family of tools. Each public function is one tool.
 
 pub mod batch;
+mod bulk;
+pub mod cdp;
 mod checks;
 pub mod computer;
 pub mod console;
 pub mod dialog;
 mod drag;
 mod dropdown;
+pub mod emulate;
 pub mod fill;
 pub mod form;
 pub mod grep;
@@ -14,11 +17,17 @@ pub mod keyboard;
 pub mod markdown;
 pub mod navigate;
 pub mod overlay;
+pub mod page_tools;
+pub mod pdf;
+pub mod performance;
 pub mod pointer;
 pub mod read;
+pub mod request;
 pub mod screenshot;
 pub mod script;
 pub mod scroll;
+pub mod storage;
+pub mod traffic;
 mod typing;
 pub mod undo;
 pub mod upload;

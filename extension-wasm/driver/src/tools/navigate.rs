@@ -56,8 +56,7 @@ pub async fn follow_link(page: &Page, url: &str, source: Option<&str>) -> Outcom
     let link = json!({ "url": url, "referrer": source.unwrap_or_default(), "referrerPolicy": "strictOriginWhenCrossOrigin", "transitionType": "link" });
     let tick = page.tab.memory().tick();
     page.within(FOLLOWING_MS, page.tab.debugger.send(None, "Page.navigate", link)).await?;
-    let refusal = |happening| if let Happening::Refused(fault) = happening { Some(fault) } else { None };
-    page.tab.memory().happenings_since(tick).into_iter().find_map(refusal).map_or(Ok(()), Err)
+    page.tab.refusal_since(tick)
 }
 
 pub(crate) async fn go(page: &Page, destination: &Destination<'_>, timeout_ms: u32) -> Outcome<Report> {
