@@ -88,6 +88,8 @@ test('emulation adds up, lasts through a navigation, reaches frames, and is rese
 
   assert.match(await agent.refusal('chrome_emulate', { timezone: 'Mars/Base' }), /is not a time zone/);
   assert.match(await agent.refusal('chrome_emulate', { width: 500 }), /both width and height/);
+  await agent.call('chrome_computer', { action: 'resize_page', width: 600, height: 500 });
+  assert.match(await agent.call('chrome_emulate'), /^viewport 600x500$/m);
   assert.equal(await agent.call('chrome_emulate', { reset: true }), 'nothing is emulated');
   assert.equal(await script(facts), own);
 });

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { tabIn, until, useAgent } from './support/harness.mjs';
+import { Agent, homeFor, startSite, tabIn, until, useAgent } from './support/harness.mjs';
 
 const agent = useAgent(['--browser', 'headless', '--allow', '127.0.0.1']);
 const script = (code) => agent.call('chrome_javascript', { code });
@@ -123,6 +123,24 @@ test("a request's redirect is followed only where the gate allows", async () => 
   assert.match(await agent.refusal('chrome_navigate', { url: away.url }), /redirects/);
 });
 
+test("a request passes the page's CSP and service worker, but not CORS", async (t) => {
+  const { heard, url } = listen('/direct');
+  const worker = `oninstall = () => skipWaiting(); onactivate = () => clients.claim();
+    onfetch = (event) => event.respondWith(new Response('from the worker'))`;
+  agent.site.add(worker, { path: '/app/worker.js', type: 'text/javascript' });
+  await agent.open(`<script>navigator.serviceWorker.register('worker.js')</script>`, {
+    path: '/app/',
+    headers: { 'content-security-policy': "connect-src 'none'" },
+  });
+  await until('the service worker', async () => (await script('!!navigator.serviceWorker.controller')) === 'true');
+  assert.match(await agent.call('chrome_network_request', { url }), /{"ok":true}/);
+  assert.equal(heard.length, 1);
+
+  const neighbour = await startSite(agent.home.scratch);
+  t.after(neighbour.close);
+  assert.match(await agent.refusal('chrome_network_request', { url: neighbour.add('Hi') }), /may have acted.*open its site/);
+});
+
 test('a capture records requests across pages, without credentials or closed addresses', async () => {
   listen('/login', 200, { 'set-cookie': 'sid=hush2', 'x-auth-token': 'hush3' });
   json('/private', { text: 'hush4' });
@@ -200,4 +218,13 @@ test('a raw command works within the page, and is refused beyond it', async () =
   assert.match(await agent.refusal('chrome_cdp_execute', endless), /no answer within 300 ms/);
   await cdp('Page.navigate', { url: agent.site.add('<h1>Moved</h1>') });
   await until('the new page', async () => /Moved/.test(await agent.read()));
+});
+
+test('a raw command is refused while it could read a frame that is closed to agents', async (t) => {
+  const closed = await startSite(agent.home.scratch);
+  t.after(closed.close);
+  const narrow = new Agent(await homeFor(t).connect(['--browser', 'headless', '--allow', new URL(agent.site.origin).host]), agent.site);
+  await narrow.open(`<iframe src="${closed.add('Private')}" onload="report('framed')"></iframe>`);
+  await agent.site.expect('framed');
+  assert.match(await narrow.refusal('chrome_cdp_execute', { method: 'DOM.getDocument' }), /holds a frame/);
 });

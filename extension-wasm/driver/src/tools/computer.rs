@@ -123,7 +123,7 @@ async fn act(action: &mut Action<'_>, asked: &Computer) -> Outcome<Report> {
             action.watch(None, &[]).await?;
             // The window is the person's, so only this tab's viewport changes.
             let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 0, "mobile": false });
-            page.send(None, "Emulation.setDeviceMetricsOverride", metrics).await?;
+            super::emulate::set_viewport(page, format!("{width}x{height}"), metrics).await?;
             page.next_frames(&page.top().await?, 2).await?;
             action.settle().await.map(|()| Report::new(format!("the viewport is {width}x{height}"), json!({})))
         }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
-use tabclaw_engine::emulation::{LOCATION, Setting, plan};
+use tabclaw_engine::emulation::{LOCATION, Setting, VIEWPORT, plan};
 use tabclaw_protocol::tools::Emulate;
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
@@ -35,6 +35,13 @@ pub async fn emulate(page: &Page, asked: &Emulate, place_source: &str) -> Outcom
         rows.push("~ reload for the server to see this user agent".into());
     }
     Ok(Reply::new(rows.join("\n"), json!({ "tabId": page.tab.id, "emulating": in_force().collect::<Value>() })))
+}
+
+/// For other tools, so that their viewport too is listed, kept and reset.
+pub(super) async fn set_viewport(page: &Page, size: String, metrics: Value) -> Outcome<()> {
+    let touch = json!({ "enabled": false });
+    let commands = vec![("Emulation.setDeviceMetricsOverride", metrics), ("Emulation.setTouchEmulationEnabled", touch)];
+    apply(page, &Setting { topic: VIEWPORT, value: Some(size), commands }, "").await
 }
 
 async fn apply(page: &Page, setting: &Setting, place_source: &str) -> Outcome<()> {
