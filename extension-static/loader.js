@@ -11,6 +11,11 @@ const events = {
   debuggerEvent: chrome.debugger.onEvent,
   debuggerDetached: chrome.debugger.onDetach,
   tabRemoved: chrome.tabs.onRemoved,
+  tabReplaced: chrome.tabs.onReplaced,
+  iconClicked: chrome.action.onClicked,
+  // A page's script holds a port, and calls when that breaks. Nothing that it says is read.
+  pageConnected: chrome.runtime.onConnect,
+  pageCalled: chrome.runtime.onMessage,
   tabActivated: chrome.tabs.onActivated,
   tabOpenedByPage: chrome.webNavigation.onCreatedNavigationTarget,
 };

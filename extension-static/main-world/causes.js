@@ -17,6 +17,8 @@ function main(channel) {
   const AMBIENT = { action: 0, depth: 0 };
   /** How many awaits deep a callback's cause is remembered. */
   const MICROTASK_HOPS = 24;
+  /** How long Chrome counts a page as just pressed. */
+  const ACTIVATION_MS = 5000;
   const SIGN_IN = /[?&](client_id|redirect_uri|SAMLRequest)=|oauth|\/(sso|login|signin|authorize)\b/i;
   const PRESSES = ['click', 'mousedown', 'mouseup', 'pointerdown', 'pointerup', 'dblclick', 'dragstart'];
   let [action, lastAction] = [0, 0];
@@ -176,13 +178,21 @@ function main(channel) {
       : { closed: false, focus: idle, blur: idle, close: idle, postMessage: idle };
   });
 
+  // The print dialog would block the page, and no debugger can close it. The person's own press still opens it.
+  const { debug } = console;
+  let actedAt = -Infinity;
+  wrap(window, 'print', (original, self, given) => {
+    const isPersons = !action && navigator.userActivation.isActive && now() - actedAt > ACTIVATION_MS;
+    return isPersons ? apply(original, self, given) : debug('Tabclaw kept the print dialog closed');
+  });
+
   /** @type {Record<string, () => unknown>} */
   const answers = {
     begin() {
       [timers, frames, ambientRequests, opened] = [{}, {}, [], []];
       action = ++lastAction;
     },
-    end: () => void (action = 0),
+    end: () => void ([action, actedAt] = [0, now()]),
     isAmbient: () => !currentCause().action,
     status() {
       // Built by hand: an old library may have given arrays a `toJSON`.

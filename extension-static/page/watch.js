@@ -157,6 +157,7 @@ function stopWatching() {
 function leave() {
   endWatch();
   askMainWorld('leave');
+  dropLifeline();
 }
 
 /** @param {Element} element @param {boolean} inherited */
@@ -185,6 +186,7 @@ let firstFrames = null;
 /** Called each time that the debugger takes hold. @param {string} name the channel */
 function wake(name) {
   channel = name;
+  holdLifeline();
   firstFrames = nextFrames({ count: 2 });
   return { document: documentKey, url: location.href, elements: document.getElementsByTagName('*').length };
 }

@@ -48,6 +48,10 @@ pub enum ToWorker {
     },
     /// Load the extension's files again.
     Reload {},
+    /// What the hub knows, for a worker that has just started and may have to tell the next hub.
+    Remember {
+        holdings: Vec<Holding>,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

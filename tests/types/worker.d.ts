@@ -1,4 +1,4 @@
 // What the loader uses of worker.js, which wasm-bindgen generates during the build.
 export default function init(options: { module_or_path: string }): Promise<unknown>;
-export function start(): void;
+export function start(): Promise<void>;
 export function on_event(name: string, details: unknown[]): void;

@@ -248,6 +248,11 @@ impl Action<'_> {
                     report.rows.push(format!("navigation stopped: {fault}"));
                     report.push_data("refused", json!(fault.to_string()));
                 }
+                Happening::Print => {
+                    report
+                        .rows
+                        .push("it asks to print; no dialog was opened, and chrome_save_pdf saves the page".into());
+                }
                 Happening::FileChooser { .. } if report.data["files"].is_null() => {
                     report.rows.push("it asks for a file; give one with chrome_upload_file and the same index".into());
                 }

@@ -8,6 +8,7 @@ mod aim;
 mod effects;
 mod input;
 mod loading;
+mod loss;
 mod page;
 mod platform;
 mod stuck;

@@ -57,6 +57,7 @@ impl Scripts {
         "marks",
         "stores",
         "requests",
+        "lifeline",
         "main",
     ];
 

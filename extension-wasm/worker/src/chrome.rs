@@ -1,7 +1,9 @@
 //! The edge between Rust and JavaScript: `chrome.*` calls, timers and the extension's own files.
 
 use std::future::Future;
+use std::pin::pin;
 
+use futures_util::future::{Either, select};
 use js_sys::{Array, Function, JSON, Promise, Reflect};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -92,6 +94,14 @@ pub async fn sleep(ms: f64) {
         .set_timeout_with_callback_and_timeout_and_arguments_0(alarm.as_ref().unchecked_ref(), ms.ceil() as i32)
         .map(Timer);
     let _ = rung.await;
+}
+
+/// `None` if the time ran out first.
+pub async fn within<T>(ms: f64, work: impl Future<Output = T>) -> Option<T> {
+    match select(pin!(work), pin!(sleep(ms))).await {
+        Either::Left((done, _)) => Some(done),
+        Either::Right(_) => None,
+    }
 }
 
 /// The text of a file in the extension's folder.

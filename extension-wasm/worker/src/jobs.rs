@@ -14,7 +14,7 @@ use tabclaw_protocol::{Fault, FaultKind, Reply, TabId};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::registry::{self, Lease};
-use crate::{chrome, focus, port, tabs, tools};
+use crate::{chrome, focus, port, stop, tabs, tools};
 
 /// A stopped tool gets this long to say how far it got.
 const UNWINDING_MS: f64 = 500.0;
@@ -129,10 +129,28 @@ impl Caller for Running {
     }
 }
 
-pub fn start(job: Job) {
+/// Points a job at the ids that its session's tabs have now, and gives what the hub must learn.
+fn follow_replaced_tabs(job: &mut Job) -> Vec<TabChange> {
+    let (before, mut changes) = (job.holding.clone(), Vec::new());
+    for old in before.opened.iter().chain(&before.borrowed).copied() {
+        let Some(new) = registry::successor(old) else { continue };
+        changes.push(TabChange::Gone(old));
+        changes.extend(before.opened.contains(&old).then_some(TabChange::Opened(new)));
+        changes.extend((before.current == Some(old)).then_some(TabChange::Current(new)));
+    }
+    changes.iter().for_each(|change| job.holding.apply(*change));
+    let successor = job.named_tab.and_then(registry::successor).filter(|new| !job.foreign_tabs.contains(new));
+    job.named_tab = successor.or(job.named_tab);
+    let foreign: Vec<_> = job.foreign_tabs.iter().copied().filter_map(registry::successor).collect();
+    job.foreign_tabs.extend(foreign);
+    changes
+}
+
+pub fn start(mut job: Job) {
+    let changes = follow_replaced_tabs(&mut job).into();
     let (stopper, stopped) = oneshot::channel();
-    HOLDINGS.with_borrow_mut(|holdings| holdings.insert(job.holding.session.clone(), job.holding.clone()));
-    let (changes, page, lease, abandoned) = Default::default();
+    remember(job.holding.clone());
+    let (page, lease, abandoned) = Default::default();
     let running = Rc::new(Running {
         cleared: job.cleared.clone().into(),
         job,
@@ -150,6 +168,7 @@ pub fn start(job: Job) {
 }
 
 async fn supervise(running: &Rc<Running>, stopped: oneshot::Receiver<Fault>) -> Outcome<Reply> {
+    stop::check()?;
     let deadline_ms = f64::from(running.job.deadline_ms);
     let late = chrome::sleep(deadline_ms).map(|()| {
         let cause = format!("The call did not finish within {} s", (deadline_ms / 1000.0).round());
@@ -224,6 +243,10 @@ pub fn abandon_all() {
 
 pub fn answer(question: u64, refusal: Option<Fault>) {
     QUESTIONS.with_borrow_mut(|questions| questions.remove(&question)).map(|answer| answer.send(refusal));
+}
+
+pub fn remember(holding: Holding) {
+    HOLDINGS.with_borrow_mut(|holdings| holdings.insert(holding.session.clone(), holding));
 }
 
 pub fn holdings() -> Vec<Holding> {

@@ -2,6 +2,7 @@
 
 mod bookmarks;
 mod chrome;
+mod debugger;
 mod downloads;
 mod files;
 mod focus;
@@ -10,6 +11,7 @@ mod identity;
 mod jobs;
 mod port;
 mod registry;
+mod stop;
 mod strip;
 mod tabs;
 mod tools;
@@ -22,13 +24,15 @@ use tabclaw_protocol::wire::{FromWorker, ToWorker};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
+/// The loader holds events back until this has ended.
 #[wasm_bindgen]
-pub fn start() {
+pub async fn start() {
     // A panic leaves this instance unusable. Closing the port tells the hub, and the reload brings a fresh one.
     std::panic::set_hook(Box::new(|panic| {
         web_sys::console::error_1(&panic.to_string().into());
         drop(chrome::call("runtime.reload", &[]));
     }));
+    futures_util::future::join(stop::recall(), debugger::drop_earlier_holds()).await;
     spawn_local(port::connect());
     spawn_local(focus::survey());
 }
@@ -56,6 +60,8 @@ pub fn on_event(name: &str, details: Array) {
                 port::send(&FromWorker::TabClosed { tab });
             }
         }
+        "tabReplaced" => registry::on_replaced(tab_id(&detail(1)), tab_id(&detail(0))),
+        "iconClicked" => stop::set(false),
         "tabActivated" => focus::on_activated(&detail(0)),
         "tabOpenedByPage" => {
             let told = detail(0);
@@ -81,6 +87,7 @@ fn on_message(message: ToWorker) {
         ToWorker::Cancel { job } => jobs::cancel(job),
         ToWorker::Answer { question, refusal } => jobs::answer(question, refusal),
         ToWorker::Release { session } => jobs::release(&session),
+        ToWorker::Remember { holdings } => holdings.into_iter().for_each(jobs::remember),
         ToWorker::Reload {} => drop(chrome::call("runtime.reload", &[])),
         // The port has joined these already.
         ToWorker::Chunk { .. } => {}

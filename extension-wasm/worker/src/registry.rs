@@ -4,16 +4,18 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use futures_util::future::{FutureExt, LocalBoxFuture, Shared, try_join_all};
+use futures_util::future::{AbortHandle, FutureExt, LocalBoxFuture, Shared, abortable, try_join_all};
 use serde_json::{Value, json};
 use tabclaw_driver::{Debugger, Outcome, Scripts, Tab};
-use tabclaw_protocol::{Fault, FaultKind, TabId};
+use tabclaw_protocol::{Fault, TabId};
 use wasm_bindgen_futures::spawn_local;
 
-use crate::chrome;
+use crate::debugger::{self, ChromeDebugger};
+use crate::{chrome, stop};
 
 /// Long enough for a model to think between calls: letting go blurs the page, which closes its menus.
 const IDLE_MS: f64 = 180_000.0;
+const WAKING_MS: f64 = 1500.0;
 const LEAVING_MS: f64 = 1000.0;
 /// Indices are reserved in storage by the block, so that a restarted worker never gives one out twice.
 const INDEX_BLOCK: u32 = 2000;
@@ -25,13 +27,14 @@ struct Entry {
     tab: Rc<Tab>,
     attaching: Option<Pending<()>>,
     reserved: u32,
-    /// Counts uses, so that an idle timer can tell that it is out of date.
-    uses: u64,
+    idle_timer: Option<AbortHandle>,
     users: u32,
 }
 
 thread_local! {
     static TABS: RefCell<HashMap<TabId, Entry>> = RefCell::default();
+    /// Chrome gives a tab a new id when it discards it.
+    static SUCCESSORS: RefCell<HashMap<TabId, TabId>> = RefCell::default();
     static SCRIPTS: Pending<Rc<Scripts>> = load_scripts().boxed_local().shared();
 }
 
@@ -47,33 +50,6 @@ pub async fn scripts() -> Outcome<Rc<Scripts>> {
     SCRIPTS.with(Clone::clone).await
 }
 
-struct ChromeDebugger(TabId);
-
-impl Debugger for ChromeDebugger {
-    fn send(&self, session: Option<&str>, method: &str, params: Value) -> LocalBoxFuture<'static, Outcome<Value>> {
-        let target =
-            session.map_or(json!({ "tabId": self.0 }), |session| json!({ "tabId": self.0, "sessionId": session }));
-        chrome::call("debugger.sendCommand", &[target, method.into(), params]).boxed_local()
-    }
-
-    fn wake_worlds(&self) -> LocalBoxFuture<'static, ()> {
-        let injection = json!({ "target": { "tabId": self.0, "allFrames": true }, "files": ["wake.js"], "injectImmediately": true });
-        chrome::call("scripting.executeScript", &[injection]).map(drop).boxed_local()
-    }
-
-    fn now(&self) -> f64 {
-        chrome::now()
-    }
-
-    fn sleep(&self, ms: f64) -> LocalBoxFuture<'static, ()> {
-        chrome::sleep(ms).boxed_local()
-    }
-
-    fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
-        spawn_local(task);
-    }
-}
-
 pub fn known(id: TabId) -> Option<Rc<Tab>> {
     TABS.with_borrow(|tabs| tabs.get(&id).map(|entry| entry.tab.clone()))
 }
@@ -87,17 +63,19 @@ pub struct Lease(pub Rc<Tab>);
 
 /// Attaches the debugger to a tab that shows `url`, unless it is attached.
 pub async fn lease(id: TabId, url: &str) -> Outcome<Lease> {
+    stop::check()?;
     if known(id).is_none() {
         let key = format!("{INDEX_KEY}{id}");
         let stored = chrome::call("storage.local.get", &[json!(key)]);
         let (scripts, reserved) = (scripts().await?, stored.await?[&key].as_u64().unwrap_or_default() as u32);
         let tab = Rc::new(Tab::new(id, Box::new(ChromeDebugger(id)), scripts, reserved));
         TABS.with_borrow_mut(|tabs| {
-            _ = tabs.entry(id).or_insert(Entry { tab, attaching: None, reserved, uses: 0, users: 0 })
+            _ = tabs.entry(id).or_insert(Entry { tab, attaching: None, reserved, idle_timer: None, users: 0 })
         });
     }
     let leased = with_entry(id, |entry| {
-        (entry.uses, entry.users) = (entry.uses + 1, entry.users + 1);
+        entry.users += 1;
+        entry.idle_timer.take().inspect(AbortHandle::abort);
         let attaching =
             entry.attaching.get_or_insert_with(|| attach(entry.tab.clone(), url.into()).boxed_local().shared());
         (Lease(entry.tab.clone()), attaching.clone())
@@ -111,43 +89,45 @@ pub async fn lease(id: TabId, url: &str) -> Outcome<Lease> {
 }
 
 async fn attach(tab: Rc<Tab>, url: String) -> Outcome<()> {
-    let target = json!({ "tabId": tab.id });
-    let try_once = || chrome::call("debugger.attach", &[target.clone(), json!("1.3")]);
-    if try_once().await.is_err() {
-        // An earlier worker's hold outlives it.
-        let _ = chrome::call("debugger.detach", std::slice::from_ref(&target)).await;
-        try_once().await.map_err(|fault| {
-            let cause = format!("Chrome does not let an extension work in tab {}. {}", tab.id, fault.cause);
-            Fault::new(FaultKind::Browser, cause, "Open the page in a new tab with chrome_navigate")
-        })?;
+    let state = chrome::call("tabs.get", &[json!(tab.id)]);
+    debugger::attach(tab.id).await?;
+    let state = state.await.unwrap_or_default();
+    let absence = match () {
+        () if state["discarded"] == true => Some(debugger::discarded(tab.id)),
+        () if state["status"] == "unloaded" => Some(tab.crashed()),
+        () => None,
+    };
+    if absence.is_none() && url != "about:blank" {
+        // The page may hold a world from before the extension was reloaded, which is of no use.
+        chrome::within(WAKING_MS, ChromeDebugger(tab.id).wake_worlds()).await;
     }
-    tab.attached(&url).await
+    tab.attached(&url, absence).await
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
         let (id, next) = (self.0.id, self.0.next_index());
-        let Some((uses, reserve)) = with_entry(id, |entry| {
+        let (idling, timer) = abortable(async move {
+            chrome::sleep(IDLE_MS).await;
+            // A dialog can be answered only by a debugger that saw it open.
+            while known(id).is_some_and(|tab| tab.has_dialog() || tab.is_recording_or_emulating()) {
+                chrome::sleep(IDLE_MS).await;
+            }
+            spawn_local(let_go(id));
+        });
+        let Some(reserve) = with_entry(id, |entry| {
             entry.users -= 1;
+            entry.idle_timer.replace(timer).inspect(AbortHandle::abort);
             let reserve = (next > entry.reserved.max(1)).then_some(next.saturating_add(INDEX_BLOCK));
             entry.reserved = reserve.unwrap_or(entry.reserved);
-            (entry.uses, reserve)
+            reserve
         }) else {
             return;
         };
         if let Some(reserved) = reserve {
             drop(chrome::call("storage.local.set", &[json!({ format!("{INDEX_KEY}{id}"): reserved })]));
         }
-        spawn_local(async move {
-            chrome::sleep(IDLE_MS).await;
-            while with_entry(id, |entry| entry.uses == uses && entry.tab.is_recording_or_emulating()) == Some(true) {
-                chrome::sleep(IDLE_MS).await;
-            }
-            // A dialog can be answered only by a debugger that saw it open.
-            if with_entry(id, |entry| entry.uses == uses && !entry.tab.has_dialog()) == Some(true) {
-                let_go(id).await;
-            }
-        });
+        spawn_local(idling.map(drop));
     }
 }
 
@@ -155,10 +135,12 @@ impl Drop for Lease {
 pub async fn let_go(id: TabId) {
     let is_free = |entry: &mut Entry| entry.users == 0 && entry.attaching.is_some();
     let Some(tab) = known(id).filter(|_| with_entry(id, is_free) == Some(true)) else { return };
-    futures_util::future::select(tab.leave().boxed_local(), chrome::sleep(LEAVING_MS).boxed_local()).await;
+    chrome::within(LEAVING_MS, tab.leave()).await;
     if with_entry(id, is_free) == Some(true) {
         mark_detached(id, Fault::cancelled());
-        let _ = chrome::call("debugger.detach", &[json!({ "tabId": id })]).await;
+        let detached = debugger::detach(id);
+        debugger::send_scripts_away(id);
+        detached.await;
     }
 }
 
@@ -169,25 +151,43 @@ fn mark_detached(id: TabId, why: Fault) {
 }
 
 pub async fn on_detached(id: TabId, by_person: bool) {
-    let why = if by_person {
-        Fault::new(
-            FaultKind::Cancelled,
-            "The person cancelled the debugging bar, which stops the agent",
-            "Ask them before going on",
-        )
-    } else if chrome::call("tabs.get", &[json!(id)]).await.is_err() {
-        Fault::tab_closed(id)
-    } else {
-        Fault::outcome_unknown(format!("Chrome took the debugger off tab {id}"))
-    };
-    mark_detached(id, why);
+    if by_person {
+        stop::set(true);
+        debugger::send_scripts_away(id);
+        return mark_detached(id, stop::fault());
+    }
+    mark_detached(id, debugger::why_detached(id).await);
+}
+
+fn remove(id: TabId, why: Fault) {
+    if let Some(entry) = TABS.with_borrow_mut(|tabs| tabs.remove(&id)) {
+        entry.idle_timer.inspect(AbortHandle::abort);
+        entry.tab.detached(why);
+        drop(chrome::call("storage.local.remove", &[json!(format!("{INDEX_KEY}{id}"))]));
+    }
 }
 
 pub fn on_removed(id: TabId) {
-    if let Some(entry) = TABS.with_borrow_mut(|tabs| tabs.remove(&id)) {
-        entry.tab.detached(Fault::tab_closed(id));
-        drop(chrome::call("storage.local.remove", &[json!(format!("{INDEX_KEY}{id}"))]));
+    SUCCESSORS.with_borrow_mut(|successors| successors.retain(|_, successor| *successor != id));
+    remove(id, Fault::tab_closed(id));
+}
+
+/// The id that a tab has now, if Chrome has changed it.
+pub fn successor(id: TabId) -> Option<TabId> {
+    SUCCESSORS.with_borrow(|successors| successors.get(&id).copied())
+}
+
+pub fn on_replaced(old: TabId, new: TabId) {
+    let used = with_entry(old, |entry| entry.reserved.max(entry.tab.next_index()));
+    SUCCESSORS.with_borrow_mut(|successors| {
+        successors.values_mut().filter(|successor| **successor == old).for_each(|successor| *successor = new);
+        successors.extend(used.map(|_| (old, new)));
+    });
+    // To the agent it is the same tab, so its indices carry on.
+    if let Some(used) = used {
+        drop(chrome::call("storage.local.set", &[json!({ format!("{INDEX_KEY}{new}"): used })]));
     }
+    remove(old, debugger::discarded(old));
 }
 
 /// Tab ids mean nothing after the browser has restarted.

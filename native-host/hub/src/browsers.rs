@@ -14,6 +14,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::browser::{Browser, Identity};
 use crate::config::Config;
 use crate::holdings::Holdings;
+use crate::worker::has_exited;
 use crate::{Hub, managed};
 
 /// How long a personal browser gets to turn up, after the hub has started or a worker has dropped out.
@@ -21,6 +22,9 @@ pub const ARRIVAL_WAIT: Duration = Duration::from_secs(2);
 
 /// How long the other profiles get to follow the first to a new hub, before that one counts as the only one.
 const GATHERING_WAIT: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 150 } else { 1100 });
+
+/// The period of the alarm that wakes a stopped worker, and time for it to start.
+const ALARM_WAIT: Duration = Duration::from_secs(33);
 
 const MAX_MANAGED: usize = 32;
 
@@ -137,8 +141,11 @@ impl Browsers {
             let missing = away.iter().find(is_wanted).map(|browser| browser.name());
             let missing = missing.or_else(|| profile.map(|profile| profile.as_str().into()));
             let until = self.expected_until(missing.is_some() || linked.is_empty());
+            let is_awaited = |browser: &&Arc<Browser>| is_wanted(browser) || (profile.is_none() && linked.is_empty());
             if Instant::now() < until {
                 let _ = timeout_at(until, changes.changed()).await;
+            } else if away.iter().filter(is_awaited).any(|browser| may_wake(browser)) {
+                let _ = timeout_at(Instant::now() + ARRIVAL_WAIT, changes.changed()).await;
             } else if let (None, [only]) = (&missing, &linked[..]) {
                 return Ok(only.clone());
             } else {
@@ -146,6 +153,12 @@ impl Browsers {
             }
         }
     }
+}
+
+/// Whether a browser that has dropped out still runs, so that its worker may only have been stopped.
+fn may_wake(browser: &Browser) -> bool {
+    let is_running = locked(&browser.status).pid.is_none_or(|pid| !has_exited(pid));
+    is_running && locked(&browser.due).is_some_and(|due| Instant::now() < due + ALARM_WAIT)
 }
 
 /// A session has tabs in several profiles and names none, or several have the name that it gives.

@@ -33,6 +33,10 @@ impl Holdings {
         Holding { session: session.into(), ..held.unwrap_or_default() }
     }
 
+    pub fn all(&self) -> Vec<Holding> {
+        self.seats.keys().map(|session| self.of(session)).collect()
+    }
+
     pub fn has(&self, session: &str) -> bool {
         self.seats.contains_key(session)
     }

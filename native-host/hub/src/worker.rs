@@ -145,8 +145,12 @@ impl Conversation {
                 continue;
             }
             locked(&hub.sessions).adopt(&holding.session, Instant::now());
-            locked(&worker.sessions).insert(holding.session.clone());
             locked(&browser.holdings).adopt(holding);
+        }
+        let holdings = locked(&browser.holdings).all();
+        locked(&worker.sessions).extend(holdings.iter().map(|holding| holding.session.clone()));
+        if !holdings.is_empty() && worker.check_version().is_ok() {
+            worker.outbox.tell(&ToWorker::Remember { holdings });
         }
         hub.sessions_changed.notify_one();
         browser.link.send_replace(Link::Up(worker.clone()));
@@ -211,13 +215,13 @@ struct JobOnly {
 }
 
 #[cfg(unix)]
-fn has_exited(pid: u32) -> bool {
+pub fn has_exited(pid: u32) -> bool {
     // SAFETY: signal 0 is never delivered; it only asks whether the process exists.
     i32::try_from(pid).is_ok_and(|pid| unsafe { libc::kill(pid, 0) } != 0)
 }
 
 /// The session is left to expire.
 #[cfg(not(unix))]
-fn has_exited(_: u32) -> bool {
+pub fn has_exited(_: u32) -> bool {
     false
 }

@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 use tabclaw_protocol::wire::{EXTENSION_ID, Question};
-use tabclaw_protocol::{Fault, FaultKind};
 
 use super::{Context, Dialog, Download, Frame, Happening, Live, Stage, Tab, text_of};
 use crate::world::FALLBACK_WORLD;
 
 /// Documents whose place is remembered, for a step back through history.
 const MOST_HOMES: usize = 500;
+/// What the main-world script logs in place of printing.
+const PRINT_NOTICE: &str = "Tabclaw kept the print dialog closed";
 
 impl Tab {
     /// Events come in floods while a page loads, so those that nothing here reads are not even parsed.
@@ -37,6 +38,7 @@ impl Tab {
                 // The rest of this load is told to the new session, which has missed it.
                 self.live_mut().network.finish_documents(&text_of(&params["targetInfo"]["targetId"]));
             }
+            "Runtime.consoleAPICalled" if params["args"][0]["value"] == PRINT_NOTICE => self.note(Happening::Print),
             "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" => {
                 let mut memory = self.memory();
                 let tick = memory.tick();
@@ -52,12 +54,7 @@ impl Tab {
                 self.note(Happening::FileChooser { frame: text_of(&params["frameId"]), node });
             }
             "Inspector.targetCrashed" if session.is_none() => {
-                let fault = Fault::new(
-                    FaultKind::TabCrashed,
-                    format!("Tab {} crashed", self.id),
-                    "Load it again with chrome_navigate",
-                );
-                self.live_mut().lost = Some(fault);
+                self.live_mut().lost = Some(self.crashed());
             }
             _ if method.starts_with("Network.") => {
                 let tick = self.memory().tick();
@@ -208,7 +205,11 @@ impl Live {
         }
         if is_main {
             frame.main = Some(context);
-        } else if frame.isolated.is_none() || (is_extension && frame.injected.is_none()) {
+        } else if frame
+            .isolated
+            .as_ref()
+            .is_none_or(|old| is_extension && frame.injected.is_none() && old.id < context.id)
+        {
             frame.isolated = Some(context);
         }
     }

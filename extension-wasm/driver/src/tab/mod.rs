@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::task::{Poll, Waker};
 
 pub use console::{Console, Message};
-use futures_util::future::try_join_all;
+use futures_util::future::{Either, select, try_join_all};
 pub use network::{Network, Request};
 pub(crate) use recordings::{PlaceScript, Recordings, TraceStage, Tracing};
 use serde_json::{Value, json};
@@ -26,6 +26,8 @@ use crate::action::Record;
 use crate::tools::undo::Undoable;
 use crate::{Caller, Debugger, Outcome, Scripts};
 
+/// How long a page gets to answer a debugger that has just attached.
+const SILENT_MS: f64 = 4000.0;
 const MOST_HAPPENINGS: usize = 200;
 
 #[derive(Clone, Debug)]
@@ -69,6 +71,8 @@ pub enum Happening {
     Download(Download),
     /// The gate stopped a navigation or a new tab.
     Refused(Fault),
+    /// The page asked to print, and was kept from it.
+    Print,
     FileChooser {
         frame: String,
         node: u64,
@@ -93,6 +97,8 @@ pub(crate) struct Live {
     pub attached: bool,
     /// Why nothing more can be done in the tab.
     pub lost: Option<Fault>,
+    /// The page was gone or silent when the debugger attached, and has not been set up.
+    pub lacks_set_up: bool,
     pub top: String,
     pub url: String,
     /// Chrome shows its own error page.
@@ -212,8 +218,9 @@ impl Tab {
     /// Sets up a tab that the debugger has just attached to, which shows `url`.
     ///
     /// A tab that was never in front drops input and draws nothing. Focus emulation and a tiny screencast wake it.
-    pub fn attached(&self, url: &str) -> impl Future<Output = Outcome<()>> {
-        *self.live_mut() = Live { attached: true, url: url.into(), ..Live::default() };
+    /// `absence` says why the tab has no page, if it has none. It can still be told to load one.
+    pub fn attached(self: &Rc<Self>, url: &str, absence: Option<Fault>) -> impl Future<Output = Outcome<()>> {
+        *self.live_mut() = Live { attached: true, url: url.into(), lost: absence.clone(), ..Live::default() };
         self.memory().console.forget_page();
         let send = |method, params| self.debugger.send(None, method, params);
         let tree = send("Page.getFrameTree", json!({}));
@@ -226,13 +233,27 @@ impl Tab {
             send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
             send("Fetch.enable", json!({ "patterns": [{ "resourceType": "Document" }] })),
         ];
-        async move {
+        let layout = send("Page.getLayoutMetrics", json!({}));
+        let tab = self.clone();
+        let mut set_up = Box::pin(async move {
             let top = tree.await?["frameTree"]["frame"].take();
             try_join_all(rest).await?;
-            let mut live = self.live_mut();
+            // A tab that Chrome has discarded has no size until it is shown.
+            if layout.await.is_ok_and(|layout| layout["cssLayoutViewport"]["clientWidth"] == 0) {
+                let size = json!({ "width": 1280, "height": 720, "deviceScaleFactor": 0, "mobile": false });
+                tab.debugger.send(None, "Emulation.setDeviceMetricsOverride", size).await?;
+            }
+            let mut live = tab.live_mut();
             live.top = top["id"].as_str().unwrap_or_default().into();
             live.unreachable = top["unreachableUrl"].is_string();
             Ok(())
+        });
+        async move {
+            let patience = self.debugger.sleep(if absence.is_some() { 0.0 } else { SILENT_MS });
+            match select(&mut set_up, patience).await {
+                Either::Left((done, _)) => done,
+                Either::Right(_) => self.do_without_page(absence, set_up).await,
+            }
         }
     }
 

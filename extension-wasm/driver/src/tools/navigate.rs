@@ -117,6 +117,11 @@ pub(crate) async fn go(page: &Page, destination: &Destination<'_>, timeout_ms: u
 }
 
 async fn depart(page: &Page, destination: &Destination<'_>, timeout_ms: f64) -> Outcome<()> {
+    let shown = page.tab.url();
+    let destination = match (page.revive().await?, destination) {
+        (true, Destination::Reload) => &Destination::Address(&shown),
+        _ => destination,
+    };
     let (commits, url) = (page.tab.live().commits, page.tab.url());
     let (method, params) = match destination {
         Destination::Address(url) => ("Page.navigate", json!({ "url": url })),

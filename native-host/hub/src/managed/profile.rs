@@ -70,9 +70,15 @@ pub fn kept_profiles(home: &Home) -> Vec<ProfileName> {
 
 /// Deletes, in the background, the blank profiles of a hub that was killed.
 pub fn sweep(home: &Home) {
-    let stale: Vec<_> = fs::read_dir(home.dir().join(BLANK)).into_iter().flatten().flatten().collect();
-    if !stale.is_empty() {
-        tokio::task::spawn_blocking(move || stale.iter().for_each(|entry| delete(&entry.path())));
+    for entry in fs::read_dir(home.dir().join(BLANK)).into_iter().flatten().flatten() {
+        tokio::spawn(async move {
+            // That hub's browser may still be closing, and writes its folder anew as it does.
+            for seconds in [0, 1, 2, 4, 8, 16] {
+                tokio::time::sleep(Duration::from_secs(seconds)).await;
+                let dir = entry.path();
+                let _ = tokio::task::spawn_blocking(move || delete(&dir)).await;
+            }
+        });
     }
 }
 

@@ -1,0 +1,38 @@
+// Faults that need Chrome's own windows.
+import assert from 'node:assert/strict';
+import test, { after } from 'node:test';
+import { Desktop } from './support/desktop.mjs';
+import { tabIn, until } from './support/harness.mjs';
+import { assertRings, midCall, RING, useRig } from './support/rig.mjs';
+
+let desktop;
+const { rig, agent } = useRig(async () => ({ display: (desktop = await Desktop.start()).display }));
+after(() => desktop?.stop());
+
+test('window.print() opens no dialog, on loading or on a click', async () => {
+  await agent.open(`<script>onload = () => print()</script><button onclick="print()">Print</button>${RING}`);
+  assert.match(await agent.click('Print'), /asks to print; no dialog was opened/);
+  await assertRings(agent);
+  assert.deepEqual((await rig.targets()).filter(({ url }) => url.startsWith('chrome://print')), []);
+});
+
+test('cancelling the debugging bar stops all work until the person clicks the icon', async () => {
+  const tab = tabIn(await agent.open(RING));
+  const stopped = /person cancelled Chrome's debugging bar.*clicking Tabclaw/;
+  const cancel = async () => {
+    // The pane of bars takes the focus, on its first button.
+    desktop.xdotool('key', 'alt+shift+a', 'space');
+    return !(await rig.holds(tab));
+  };
+  assert.match(await midCall(agent, () => until('the bar to be cancelled', cancel)), stopped);
+  assert.match(await (await rig.agent()).refusal('chrome_navigate', { url: rig.site.add(RING) }), stopped);
+  await rig.stopWorker();
+  // No page is left to wake the worker, so this does.
+  desktop.xdotool('key', 'ctrl+t');
+  await until('the relay', () => rig.relay(), 40_000);
+  assert.match(await agent.refusal('chrome_read_dom'), stopped);
+  assert.ok(!(await rig.holds(tab)));
+
+  await rig.inWorker('chrome.action.onClicked.dispatch({})');
+  await assertRings(agent);
+});
