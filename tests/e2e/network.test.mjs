@@ -188,6 +188,8 @@ test('the response to a call that the page made is read, past or next', async ()
   assert.match(await agent.call('chrome_intercept_api', { urlPattern: '*/api/st*' }), /^GET 200 \S+ "application\/json"\n{"n":1}$/);
   const next = { urlPattern: '/api/', triggerAction: 'wait_next' };
   assert.match(await agent.refusal('chrome_intercept_api', { ...next, timeoutMs: 100 }), /No response matched.*latest calls.*stock/);
+  await script(`void fetch('${listen('/unread', 202).url}')`);
+  assert.match(await agent.call('chrome_intercept_api', { urlPattern: '/unread' }), /^GET 202 /);
   await script('void setInterval(ask, 200)');
   assert.doesNotMatch(await agent.call('chrome_intercept_api', next), /"n":1}/);
   assert.match(await agent.refusal('chrome_intercept_api', { urlPattern: '/private' }), /local or private/);

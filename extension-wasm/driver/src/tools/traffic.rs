@@ -95,7 +95,7 @@ pub async fn intercept_api(page: &Page, asked: &InterceptApi) -> Outcome<Reply> 
     let is_call = |request: &&Request| matches!(request.kind.as_str(), "XHR" | "Fetch");
     let found = page.tab.until(|live| {
         let matching = live.network.since(since).filter(|request| {
-            request.finished && request.kind != "Preflight" && holds_glob(&request.url, &asked.url_pattern)
+            request.is_answered() && request.kind != "Preflight" && holds_glob(&request.url, &asked.url_pattern)
         });
         // A script or page whose address happens to match is the answer only if no call does.
         matching.clone().rfind(is_call).or(matching.clone().next_back()).cloned()
@@ -115,6 +115,9 @@ pub async fn intercept_api(page: &Page, asked: &InterceptApi) -> Outcome<Reply> 
     if request.url.starts_with("http") {
         admit(page, &request.url).await??;
     }
+    // A body that the page never reads never finishes.
+    page.wait_until(BODIES_MS, |live| live.network.since(since).all(|other| other.id != request.id || other.finished))
+        .await?;
     let answer =
         page.send(request.session.as_deref(), "Network.getResponseBody", json!({ "requestId": request.id })).await;
     let answer = answer.or_else(|_| page.check().map(|()| Value::Null))?;
@@ -131,7 +134,10 @@ pub async fn intercept_api(page: &Page, asked: &InterceptApi) -> Outcome<Reply> 
             bulk::append(&mut reply, "response", body);
             reply.data["data"] = serde_json::from_str(body).unwrap_or(body.into());
         }
-        None => reply.text += "\n~ Chrome has no body for it; chrome_network_request can ask again",
+        None => {
+            reply.text +=
+                "\n~ its body is unfinished, unread by the page, or gone; chrome_network_request can ask again"
+        }
     }
     Ok(reply)
 }
