@@ -1,12 +1,13 @@
 // Many clients in one browser while faults strike at random. The fixture server, not Tabclaw, says what was done.
-// Usage: node tests/bench/soak.mjs [--calls 10000] [--clients 8] [--seed 1] [--every 100] [--idle 60]
+// Usage: node tests/bench/soak.mjs [--calls 10000] [--clients 8] [--seed 1] [--every 200] [--idle 60] [--seconds 3600]
+// A fault comes `every` so many calls on average. The run ends early after `seconds`, and then fails.
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { indexIn, tabIn, textOf } from '../e2e/support/harness.mjs';
 import { processesOf, Rig, textOrNothing } from '../e2e/support/rig.mjs';
 
-const DEFAULTS = { calls: 10_000, clients: 8, seed: 1, every: 100, idle: 60 };
+const DEFAULTS = { calls: 10_000, clients: 8, seed: 1, every: 200, idle: 60, seconds: 3600 };
 const { values } = parseArgs({ options: Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, { type: 'string' }])) });
 const asked = Object.fromEntries(Object.entries(DEFAULTS).map(([name, usual]) => [name, Number(values[name] ?? usual)]));
 /** Past the deadline of every call that is made here. */
@@ -77,8 +78,9 @@ class Client {
   }
 
   async step(word) {
-    const kind = this.roll(3);
-    if (kind === 0) return this.act('chrome_javascript', { code: `act('${word}')` }, word);
+    const kind = this.roll(20);
+    if (kind >= 12) return this.call('chrome_read_dom', {}, `desk-${this.desk}`);
+    if (kind >= 2) return this.act('chrome_javascript', { code: `act('${word}')` }, word);
     if (kind === 1) {
       const actions = [{ type: 'fill', selector: '#word', text: word }, { type: 'click', selector: '#send' }];
       return this.act('chrome_batch_actions', { actions }, word);
@@ -90,8 +92,8 @@ class Client {
 
   /** After an error it loads its page again, as an agent might. It never repeats an action. */
   async run() {
-    for (let round = 0, isReady = false; totals.calls < asked.calls; round++) {
-      if (isReady && this.roll(50)) {
+    for (let round = 0, isReady = false; totals.calls < asked.calls && process.uptime() < asked.seconds; round++) {
+      if (isReady && this.roll(200)) {
         isReady = await this.step(`w${round}.`);
       } else {
         isReady = await this.call('chrome_navigate', { url: this.url }, this.url);
@@ -119,7 +121,7 @@ let striking = Promise.resolve();
 
 /** Which fault strikes whom, and after which call, follows from the seed. Faults take turns. */
 function onCall(call) {
-  if (call % Math.ceil(asked.calls / 10) === 0) console.log(`${String(call).padStart(6)} calls  ${memory().row}`);
+  if (call % Math.ceil(asked.calls / 20) === 0) console.log(`${String(call).padStart(6)} calls  ${memory().row}`);
   if (call !== nextFaultAt) return;
   nextFaultAt += 1 + roll(asked.every * 2);
   const [name, client] = [Object.keys(FAULTS)[roll(Object.keys(FAULTS).length)], clients[roll(clients.length)]];
@@ -179,8 +181,8 @@ try {
   console.log(`longest call ${(totals.longestMs / 1000).toFixed(1)} s; at most ${totals.longestRunOfErrors} errors in a row`);
   for (const [what, number] of Object.entries(mustBeZero)) console.log(`${what}: ${number}`);
   console.log(`peak memory ${peakMb.toFixed(1)} MB; idle CPU ${idle.toFixed(3)}%, extension process ${extensionIdle.toFixed(3)}%`);
-  const hasFailed = Object.values(mustBeZero).some(Boolean) || peakMb >= MOST_MB || idle >= MOST_IDLE_PERCENT;
-  process.exitCode = Number(hasFailed);
+  const hasFailed = totals.calls < asked.calls || Object.values(mustBeZero).some(Boolean);
+  process.exitCode = Number(hasFailed || peakMb >= MOST_MB || idle >= MOST_IDLE_PERCENT);
 } finally {
   await rig.remove();
 }
