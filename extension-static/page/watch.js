@@ -187,12 +187,23 @@ let firstFrames = null;
 function wake(name) {
   channel = name;
   holdLifeline();
-  firstFrames = nextFrames({ count: 2 });
+  firstFrames = window === top ? nextFrames({ count: 2 }) : null;
   return { document: documentKey, url: location.href, elements: document.getElementsByTagName('*').length };
 }
 
 /** Resolves once the page has run the tasks that it has queued. */
 async function tasksDone() {
+  if (window !== top) {
+    // A cross-site frame out of sight runs its timers once a second. Messages are not held back.
+    const { port1, port2 } = new MessageChannel();
+    for (let turn = 0; turn < 4; turn++) {
+      await new Promise((done) => {
+        port1.onmessage = done;
+        port2.postMessage(null);
+      });
+    }
+    return port1.close();
+  }
   await new Promise((done) => {
     setTimeout(done, 40);
     /** @type {any} */ (globalThis).scheduler?.postTask(done, { priority: 'background' });

@@ -195,10 +195,16 @@ impl<'a> Action<'a> {
     /// `None` if the top document has gone or is going.
     async fn probe(&self, frames: u32, linger_ms: f64) -> Outcome<Option<Probe>> {
         let page = self.page;
-        let request = json!({ "frames": frames, "lingerMs": linger_ms });
-        let probes = join_all(
-            self.record.watched.iter().map(|world| page.call::<Option<Probe>>(world, "probe", request.clone())),
-        );
+        let ask = |world: &World, frames, linger_ms| {
+            page.call::<Option<Probe>>(world, "probe", json!({ "frames": frames, "lingerMs": linger_ms }))
+        };
+        // Only the top document is trusted to keep time; its frames are asked once it has.
+        let probes = async {
+            let Some((top, inner)) = self.record.watched.split_first() else { return Vec::new() };
+            let mut answers = vec![ask(top, frames, linger_ms).await];
+            answers.extend(join_all(inner.iter().map(|world| ask(world, 0, 0.0))).await);
+            answers
+        };
         let Some(answers) = page.unless_leaving(probes).await else { return Ok(None) };
         let mut merged = Probe::default();
         for (at, answer) in answers.into_iter().enumerate() {

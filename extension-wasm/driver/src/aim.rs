@@ -84,6 +84,10 @@ impl Page {
         // A target that lies where it was shown has been still for long enough.
         let is_where_shown = shown_at == Some(target.line.rect);
         let (mut last_centre, mut scrolls, mut deadline) = (None, 0, began + PATIENCE_MS);
+        let mut has_scrolled = false;
+        if target.world.frame != self.tab.live().top {
+            self.call::<()>(&self.top().await?, "firstFrames", json!({})).await?;
+        }
         loop {
             let place = self.locate(&target, None).await?;
             let centre = place.boxes.first().map(|first| first.centre());
@@ -104,7 +108,9 @@ impl Page {
                     Err(obstacle) => obstacle,
                 }
             };
-            if self.now() > deadline {
+            // However slow the machine, a target is not given up on before scrolling has been tried.
+            let may_scroll = matches!(obstacle, Obstacle::OutOfSight | Obstacle::Covered(..)) && !has_scrolled;
+            if self.now() > deadline && !may_scroll {
                 return Err(self.refusal(&target, obstacle).await);
             }
             match obstacle {
@@ -113,6 +119,7 @@ impl Page {
                     let place = self.scroll_to(&target, ALIGNMENTS[scrolls]).await?;
                     last_centre = Some(place.boxes.first().map(|first| first.centre()));
                     scrolls += 1;
+                    has_scrolled |= scrolls == ALIGNMENTS.len();
                 }
                 _ => {
                     self.pause(60.0).await?;

@@ -20,6 +20,7 @@ pub(crate) const FALLBACK_WORLD: &str = "tabclaw";
 const ENTRY: &str = "tabclaw";
 const MOST_ELEMENTS_SURVEYED: u64 = 10_000;
 const MOST_LISTENERS_SURVEYED: usize = 200;
+const SLOWEST_FRAME_MS: f64 = 100.0;
 const FRAME_PATIENCE_MS: f64 = 1000.0;
 
 /// One document, with the page script in it.
@@ -114,7 +115,12 @@ impl Page {
     }
 
     pub(crate) async fn next_frames(&self, world: &World, count: u32) -> Outcome<()> {
-        self.call(world, "nextFrames", json!({ "count": count })).await
+        let drawn = self.call(world, "nextFrames", json!({ "count": count }));
+        if world.frame == self.tab.live().top {
+            return drawn.await;
+        }
+        // A cross-site frame out of sight draws nothing, and its timers crawl.
+        self.within(f64::from(count) * SLOWEST_FRAME_MS, drawn).await?.unwrap_or(Ok(()))
     }
 
     /// The debugger's own reference to an element.
@@ -256,9 +262,13 @@ impl Page {
     /// Finds the press listeners that a page added before the main-world script could see it do so.
     async fn survey_listeners(&self, world: &World) -> Outcome<()> {
         let session = world.session.as_deref();
-        let asked = json!({ "expression": "document", "uniqueContextId": world.context.unique });
+        let frames = self.tab.live().frames.clone();
+        let main = frames.get(&world.frame).and_then(|frame| frame.main.as_ref()).ok_or_else(navigated)?;
+        // Piercing enters frames too, and an element first touched from another document fails `instanceof` in its own.
+        let pierce = frames.values().filter(|frame| frame.session == world.session).count() == 1;
+        let asked = json!({ "expression": "document", "uniqueContextId": main.unique });
         let document = self.send(session, "Runtime.evaluate", asked).await?;
-        let asked = json!({ "objectId": document["result"]["objectId"], "depth": -1, "pierce": true });
+        let asked = json!({ "objectId": document["result"]["objectId"], "depth": -1, "pierce": pierce });
         let found = self.send(session, "DOMDebugger.getEventListeners", asked).await?;
         let is_press = |listener: &&Value| {
             ["click", "mousedown", "mouseup", "pointerdown", "pointerup"].iter().any(|kind| listener["type"] == *kind)

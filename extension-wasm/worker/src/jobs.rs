@@ -9,6 +9,7 @@ use futures_channel::oneshot;
 use futures_util::future::{Either, FutureExt, LocalBoxFuture, select};
 use serde_json::{Value, json};
 use tabclaw_driver::{Caller, Happening, Outcome, Page};
+use tabclaw_engine::traffic::origin_of;
 use tabclaw_protocol::wire::{Done, FromWorker, Holding, Job, MAX_FRAME_BYTES, Question, TabChange};
 use tabclaw_protocol::{Fault, FaultKind, Reply, TabId};
 use wasm_bindgen_futures::spawn_local;
@@ -82,11 +83,6 @@ impl Running {
     fn stop(&self, why: Fault) {
         self.stopper.take().into_iter().for_each(|stopper| _ = stopper.send(why.clone()));
     }
-}
-
-fn origin_of(url: &str) -> &str {
-    let host_at = url.find("://").map_or(0, |at| at + 3);
-    url[host_at..].find(['/', '?', '#']).map_or(url, |end| &url[..host_at + end])
 }
 
 impl Caller for Running {
