@@ -8,7 +8,8 @@
       const shadow = element instanceof HTMLElement && chrome.dom.openOrClosedShadowRoot(element);
       return shadow ? framesIn(shadow) : [];
     });
-  const frames = framesIn(document).filter((it) => it.src.startsWith('chrome-extension:') && !it.hasAttribute('srcdoc'));
+  // A load that was under way can overtake an earlier blanking, so what counts is what the frame shows.
+  const frames = framesIn(document).filter((it) => it.src.startsWith('chrome-extension:') && !it.contentDocument?.URL.endsWith('srcdoc'));
 
   // Attaching again gives the page the focus anew, which would bring the menu back.
   const [focused, refocus] = [document.activeElement, new AbortController()];

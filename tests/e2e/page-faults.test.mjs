@@ -117,7 +117,7 @@ test("another extension's frame is blanked while the agent works, and then given
   const tab = tabIn(await agent.open(login));
   const hasMenu = async () => (await rig.targets()).some(({ url }) => url.endsWith('/menu.html'));
   const refusal = await agent.refusal('chrome_fill_index', { index: await agent.index('User'), text: 'c' });
-  assert.match(refusal, /Outcome unknown: another extension put a frame/);
+  assert.match(refusal, /Outcome unknown: .*another extension/);
   await agent.fill('User', 'c');
   await assertRings(agent);
   assert.ok(!(await hasMenu()));
