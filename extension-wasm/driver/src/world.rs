@@ -20,6 +20,8 @@ pub(crate) const FALLBACK_WORLD: &str = "tabclaw";
 const ENTRY: &str = "tabclaw";
 const MOST_ELEMENTS_SURVEYED: u64 = 10_000;
 const MOST_LISTENERS_SURVEYED: usize = 200;
+const WAKING_TRIES: u32 = 3;
+const WAKING_PAUSE_MS: f64 = 25.0;
 const SLOWEST_FRAME_MS: f64 = 100.0;
 const FRAME_PATIENCE_MS: f64 = 1000.0;
 
@@ -214,19 +216,25 @@ impl Page {
 
     async fn inject(&self, id: &str, is_top: bool) -> Outcome<()> {
         let isolated = |live: &Live| live.frames.get(id).and_then(|frame| frame.isolated.clone());
-        if isolated(&self.tab.live()).is_none() {
-            let made = select(Box::pin(self.tab.until(isolated)), self.tab.debugger.wake_worlds());
-            self.within(if is_top { crate::page::HUNG_MS } else { FRAME_PATIENCE_MS }, made).await?;
+        let is_missing = || isolated(&self.tab.live()).is_none();
+        let session = || self.tab.live().frames.get(id).and_then(|frame| frame.session.clone());
+        // Just after a navigation, Chrome may still aim an injection at the old document.
+        let tries = if self.tab.url().starts_with("http") { WAKING_TRIES } else { 1 };
+        for turn in 0..tries {
+            if is_missing() {
+                self.pause(f64::from(turn) * WAKING_PAUSE_MS).await?;
+                let made = select(Box::pin(self.tab.until(isolated)), self.tab.debugger.wake_worlds());
+                self.within(if is_top { crate::page::HUNG_MS } else { FRAME_PATIENCE_MS }, made).await?;
+            }
             // The world's announcement travels another way than the answer to the injection.
-            let session = self.tab.live().frames.get(id).and_then(|frame| frame.session.clone());
-            if isolated(&self.tab.live()).is_none() {
-                self.send(session.as_deref(), "Runtime.evaluate", json!({ "expression": "0" })).await?;
+            if is_missing() {
+                self.send(session().as_deref(), "Runtime.evaluate", json!({ "expression": "0" })).await?;
             }
-            if isolated(&self.tab.live()).is_none() {
-                let world = json!({ "frameId": id, "worldName": FALLBACK_WORLD });
-                self.answer_from_script(self.tab.debugger.send(session.as_deref(), "Page.createIsolatedWorld", world))
-                    .await?;
-            }
+        }
+        if is_missing() {
+            let world = json!({ "frameId": id, "worldName": FALLBACK_WORLD });
+            let made = self.tab.debugger.send(session().as_deref(), "Page.createIsolatedWorld", world);
+            self.answer_from_script(made).await?;
         }
         let frame = self.tab.live().frames.get(id).cloned().unwrap_or_default();
         let (context, scripts) = (frame.isolated.ok_or_else(navigated)?, &self.tab.scripts);

@@ -47,8 +47,14 @@ struct Worker {
 }
 
 impl Worker {
+    /// The next message that asks for something.
     async fn next(&mut self) -> ToWorker {
-        Frame::read(&mut self.reader).await.unwrap().unwrap().parse().unwrap()
+        loop {
+            match Frame::read(&mut self.reader).await.unwrap().unwrap().parse().unwrap() {
+                ToWorker::Remember { .. } => {}
+                other => return other,
+            }
+        }
     }
 
     async fn job(&mut self, tool: &str) -> Job {
