@@ -2,38 +2,24 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import test, { after, before } from 'node:test';
-import { startOwnBrowser } from './support/devtools.mjs';
-import { Agent, ALLOW_FIXTURES, Home, startSite, tabIn, until } from './support/harness.mjs';
+import test from 'node:test';
+import { tabIn, until } from './support/harness.mjs';
+import { useRig } from './support/rig.mjs';
 
-const WORKER = 'loader.js';
-let home, site, browser, agent;
+const { rig, agent } = useRig(() => ({ flags: ['--force-device-scale-factor=2', '--window-size=1100,700'] }));
 
-before(async () => {
-  home = new Home();
-  site = await startSite(home.scratch);
-  browser = await startOwnBrowser(home, ['--force-device-scale-factor=2', '--window-size=1100,700']);
-  const id = await until('the worker', () => browser.evaluate(WORKER, 'chrome.runtime.id'));
-  await browser.open('chrome://extensions');
-  const denyFiles = `chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true })
-    .then(() => chrome.developerPrivate.updateExtensionConfiguration({ extensionId: '${id}', fileAccess: false })).then(() => true)`;
-  await until('the settings page', () => browser.evaluate('chrome://extensions', denyFiles));
-  await until(
-    'the reload',
-    async () => (await browser.evaluate(WORKER, 'chrome.extension.isAllowedFileSchemeAccess()')) === false,
-  );
-  agent = new Agent(await home.connect(ALLOW_FIXTURES), site);
-  await until('the extension', async () => !(await agent.result('get_windows_and_tabs')).isError);
-});
-
-after(async () => {
-  await browser?.stop();
-  site?.close();
-  await home?.remove();
-});
+async function denyFileAccess() {
+  const [extensionId, settings] = [await rig.inWorker('chrome.runtime.id'), await rig.open('chrome://extensions')];
+  await until('the settings page', () => rig.evaluate(settings, '!!globalThis.chrome?.developerPrivate'));
+  const change = JSON.stringify({ extensionId, fileAccess: false });
+  await rig.endingRelay(() => rig.evaluate(settings, `chrome.developerPrivate.updateExtensionConfiguration(${change})`));
+  await until('the relay', () => rig.relay());
+  assert.equal(await rig.inWorker('chrome.extension.isAllowedFileSchemeAccess()'), false);
+}
 
 test('without file access, a file still reaches a chooser button and a drop zone', async () => {
-  writeFileSync(join(home.scratch, 'note.txt'), 'hello');
+  await denyFileAccess();
+  writeFileSync(join(rig.home.scratch, 'note.txt'), 'hello');
   await agent.open(`<button>Attach</button><div ondragover="return false" ondrop="tell(event.dataTransfer); return false">Drop here</div><script>
     const tell = async ({ files: [file] }) => report([file.name, file.type, await file.text()]);
     document.querySelector('button').onclick = () =>
@@ -41,7 +27,7 @@ test('without file access, a file still reaches a chooser button and a drop zone
   </script>`);
   for (const name of ['Attach', 'Drop here']) {
     await agent.call('chrome_upload_file', { index: await agent.index(name), filePath: 'note.txt' });
-    await site.expect('note.txt,text/plain,hello');
+    await rig.site.expect('note.txt,text/plain,hello');
   }
 });
 
@@ -50,13 +36,12 @@ test('on a zoomed and scrolled page, a pixel of a screenshot is clicked where it
     await agent.open(`<body style="height:3000px;margin:0">
     <div style="position:absolute;left:410px;top:720px;width:12px;height:12px;background:red" onclick="report('hit')"></div>`),
   );
-  await browser.evaluate(WORKER, `chrome.tabs.setZoom(${tab}, 1.5)`);
+  await rig.inWorker(`chrome.tabs.setZoom(${tab}, 1.5)`);
   await until('the zoom', async () => (await agent.call('chrome_javascript', { code: 'devicePixelRatio' })) === '3');
   await agent.call('chrome_smart_scroll', { amount: '500' });
   for (const crop of [{}, { region: { x: 300, y: 150, width: 200, height: 150 } }, { fullPage: true }]) {
     const image = (await agent.result('chrome_screenshot', { format: 'png', ...crop })).content.at(-1).data;
-    const [x, y, longestSide] = await browser.evaluate(
-      WORKER,
+    const [x, y, longestSide] = await rig.inWorker(
       `(async () => {
       const bitmap = await createImageBitmap(new Blob([Uint8Array.fromBase64('${image}')]));
       const canvas = new OffscreenCanvas(bitmap.width, bitmap.height).getContext('2d');
@@ -68,21 +53,21 @@ test('on a zoomed and scrolled page, a pixel of a screenshot is clicked where it
     );
     assert.ok(longestSide <= 2000);
     await agent.call('chrome_interact_index', { coordinate: [x, y], coordinateSpace: 'screenshot', autoSnap: false });
-    await site.expect('hit');
+    await rig.site.expect('hit');
   }
 });
 
 test('in a tab that was open before, older listeners are found', async () => {
-  await browser.open(
-    site.add(`<title>Theirs</title><p>Read on or <span id=more>show more</span> now.
+  await rig.open(
+    rig.site.add(`<title>Theirs</title><p>Read on or <span id=more>show more</span> now.
     <script>more.addEventListener('click', () => report('more')); report('ready')</script>`),
   );
-  await site.expect('ready');
+  await rig.site.expect('ready');
   const tabId = await until('the tab', async () =>
     Number((await agent.call('get_windows_and_tabs')).match(/tab (\d+) "Theirs"/)?.[1]),
   );
   await agent.call('chrome_switch_tab', { tabId, background: true });
   assert.match(await agent.read(), /text "show more" clickable/);
   await agent.click('show more');
-  await site.expect('more');
+  await rig.site.expect('more');
 });

@@ -1,6 +1,7 @@
 // A desktop of the test's own: an X server, a window manager, and programs started on it.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { end } from './harness.mjs';
 
 export class Desktop {
   programs = [];
@@ -32,8 +33,6 @@ export class Desktop {
   }
 
   async stop() {
-    for (const program of this.programs.reverse()) {
-      if (program.kill()) await once(program, 'exit');
-    }
+    for (const program of this.programs.reverse()) await end(program);
   }
 }

@@ -1,6 +1,7 @@
 // What every end-to-end test shares: a fixture server, and Tabclaw behind the official MCP client.
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -26,6 +27,14 @@ export async function until(what, probe, timeoutMs = 20_000) {
     assert.ok(Date.now() < deadline, `gave up waiting for ${typeof what === 'function' ? what() : what}`);
     await sleep(25);
   }
+}
+
+/** Asks a child process to end, and kills it if it will not. */
+export async function end(child, signal = 'SIGTERM') {
+  if (!child.kill(signal)) return;
+  const impatience = setTimeout(() => child.kill('SIGKILL'), 15_000);
+  await once(child, 'exit');
+  clearTimeout(impatience);
 }
 
 export const textOf = (result) => result.content.map((part) => part.text ?? '').join('\n');

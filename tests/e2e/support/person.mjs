@@ -1,11 +1,10 @@
 // A person's own browser, without a window. `--load-extension` stands in for "Load unpacked".
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CHROME, CHROME_ARGS } from '../../yardstick/products.mjs';
-import { BIN, Home, startSite, until } from './harness.mjs';
+import { BIN, end, Home, startSite, until } from './harness.mjs';
 
 /** A home and a fixture server for one test, with the means to run any binary and to start browsers. */
 export async function personFor(test, env) {
@@ -42,7 +41,7 @@ export async function personFor(test, env) {
       const flags = ['--headless', `--user-data-dir=${join(home.scratch, folder)}`, `--load-extension=${extension}`];
       const options = { env: { PATH: process.env.PATH, HOME: home.scratch }, stdio: 'ignore' };
       const browser = spawn(CHROME, [...CHROME_ARGS, '--no-first-run', ...flags, url], options);
-      const quit = async () => browser.kill('SIGINT') && (await once(browser, 'exit'));
+      const quit = () => end(browser, 'SIGINT');
       browsers.push(quit);
       return quit;
     },

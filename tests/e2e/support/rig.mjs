@@ -6,7 +6,9 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { after, before, beforeEach } from 'node:test';
 import { CHROME, CHROME_ARGS } from '../../yardstick/products.mjs';
-import { Agent, ALLOW_FIXTURES, BIN, Home, isRunning, startSite, until } from './harness.mjs';
+import { Agent, ALLOW_FIXTURES, BIN, end, Home, isRunning, startSite, until } from './harness.mjs';
+
+const ANSWER_MS = 10_000;
 
 export const RING = `<button id=ring onclick="report('rang')">Ring</button>`;
 
@@ -33,9 +35,9 @@ export async function kill(pid) {
 }
 
 export class Rig {
-  /** `display` makes the browser headed. `extensions` are further folders to load. */
-  static async start({ display, extensions = [] } = {}) {
-    const rig = Object.assign(new Rig(), { home: new Home(), display });
+  /** `display` makes the browser headed. `extensions` are further folders to load, and `flags` further flags. */
+  static async start({ display, extensions = [], flags = [] } = {}) {
+    const rig = Object.assign(new Rig(), { home: new Home(), display, flags });
     rig.site = await startSite(rig.home.scratch);
     rig.folder = join(rig.home.scratch, 'chrome');
     const installed = await rig.home.run('install', '--user-data-dir', rig.folder);
@@ -60,7 +62,7 @@ export class Rig {
     ];
     const { scratch } = this.home;
     const env = { PATH: process.env.PATH, HOME: scratch, TMPDIR: scratch, DISPLAY: this.display };
-    this.browser = spawn(CHROME, [...CHROME_ARGS, ...flags, 'about:blank'], { env, stdio: 'ignore' });
+    this.browser = spawn(CHROME, [...CHROME_ARGS, ...flags, ...this.flags, 'about:blank'], { env, stdio: 'ignore' });
     this.port = await until('the browser', () => textOrNothing(portFile).split('\n')[0], 60_000);
     await until('the relay', () => this.relay(), 60_000);
   }
@@ -92,11 +94,18 @@ export class Rig {
     return until('the worker', async () => (await this.targets()).find(isIt), 10_000);
   }
 
+  /** Opens a tab as the person would, and gives its target. */
+  async open(url) {
+    return (await fetch(`http://127.0.0.1:${this.port}/json/new?${url}`, { method: 'PUT' })).json();
+  }
+
   /** Sends commands to a target, and gives the last one's result, or nothing if the target went first. */
   async send(target, ...commands) {
     const socket = new WebSocket(target.webSocketDebuggerUrl);
-    const closed = once(socket, 'close');
-    await Promise.race([once(socket, 'open'), closed]);
+    // A worker that is being replaced may neither answer nor hang up.
+    const closed = once(socket, 'close', { signal: AbortSignal.timeout(ANSWER_MS) }).catch(() => {});
+    await Promise.race([once(socket, 'open').catch(() => {}), closed]);
+    if (socket.readyState !== WebSocket.OPEN) return socket.close();
     const answered = new Promise((done) => {
       socket.onmessage = ({ data }) => {
         const { id, method, result } = JSON.parse(data);
@@ -169,7 +178,7 @@ export class Rig {
   }
 
   async remove() {
-    if (this.browser.kill('SIGINT')) await once(this.browser, 'exit');
+    await end(this.browser, 'SIGINT');
     this.site.close();
     await this.home.remove();
   }
