@@ -188,7 +188,8 @@ function wake(name) {
   channel = name;
   holdLifeline();
   firstFrames = window === top ? nextFrames({ count: 2 }) : null;
-  return { document: documentKey, url: location.href, elements: document.getElementsByTagName('*').length };
+  const elements = document.getElementsByTagName('*').length;
+  return { document: documentKey, url: location.href, elements, hasNoSize: innerWidth === 0 };
 }
 
 /** Resolves once the page has run the tasks that it has queued. */

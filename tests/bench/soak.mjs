@@ -1,5 +1,6 @@
 // Many clients in one browser while faults strike at random. The fixture server, not Tabclaw, says what was done.
 // Usage: node tests/bench/soak.mjs [--calls 10000] [--clients 8] [--seed 1] [--every 200] [--idle 60] [--seconds 3600]
+//   [--faults discardTab,killHub]
 // A fault comes `every` so many calls on average. The run ends early after `seconds`, and then fails.
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,7 +9,8 @@ import { indexIn, tabIn, textOf } from '../e2e/support/harness.mjs';
 import { processesOf, Rig, textOrNothing } from '../e2e/support/rig.mjs';
 
 const DEFAULTS = { calls: 10_000, clients: 8, seed: 1, every: 200, idle: 60, seconds: 3600 };
-const { values } = parseArgs({ options: Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, { type: 'string' }])) });
+const options = Object.fromEntries([...Object.keys(DEFAULTS), 'faults'].map((name) => [name, { type: 'string' }]));
+const { values } = parseArgs({ options });
 const asked = Object.fromEntries(Object.entries(DEFAULTS).map(([name, usual]) => [name, Number(values[name] ?? usual)]));
 /** Past the deadline of every call that is made here. */
 const HUNG_MS = 90_000;
@@ -80,8 +82,8 @@ class Client {
   async step(word) {
     const kind = this.roll(20);
     if (kind >= 12) return this.call('chrome_read_dom', {}, `desk-${this.desk}`);
-    if (kind >= 2) return this.act('chrome_javascript', { code: `act('${word}')` }, word);
-    if (kind === 1) {
+    if (kind >= 6) return this.act('chrome_javascript', { code: `act('${word}')` }, word);
+    if (kind >= 3) {
       const actions = [{ type: 'fill', selector: '#word', text: word }, { type: 'click', selector: '#send' }];
       return this.act('chrome_batch_actions', { actions }, word);
     }
@@ -115,6 +117,7 @@ const FAULTS = {
   endlessScript: async (tab) => rig.evaluate(await rig.targetOf(tab), 'setTimeout(spin, 20)'),
 };
 
+const faults = values.faults?.split(',') ?? Object.keys(FAULTS);
 const roll = dice(asked.seed);
 let nextFaultAt = 1 + roll(asked.every * 2);
 let striking = Promise.resolve();
@@ -124,7 +127,7 @@ function onCall(call) {
   if (call % Math.ceil(asked.calls / 20) === 0) console.log(`${String(call).padStart(6)} calls  ${memory().row}`);
   if (call !== nextFaultAt) return;
   nextFaultAt += 1 + roll(asked.every * 2);
-  const [name, client] = [Object.keys(FAULTS)[roll(Object.keys(FAULTS).length)], clients[roll(clients.length)]];
+  const [name, client] = [faults[roll(faults.length)], clients[roll(clients.length)]];
   const strike = () => FAULTS[name](client.tab).then(() => name, () => 'missed its target');
   striking = striking.then(strike).then((outcome) => count(struck, outcome));
 }

@@ -52,6 +52,17 @@ for (const [name, fault, cause] of [
   });
 }
 
+test('a tab that was discarded has a size in every later page, whatever restarts', async () => {
+  await rig.discardTab(tabIn(await agent.open(RING)));
+  await agent.refusal('chrome_read_dom');
+  for (const fault of [() => {}, () => {}, () => rig.stopWorker(), () => rig.killHub()]) {
+    await fault();
+    await until('the extension', async () => !(await agent.result('get_windows_and_tabs')).isError);
+    await agent.open(RING);
+    await assertRings(agent);
+  }
+});
+
 test('a tab is closed during a call', async () => {
   const tab = tabIn(await agent.open(RING));
   assert.match(await midCall(agent, () => rig.closeTab(tab)), new RegExp(`Tab ${tab} is closed`));

@@ -246,6 +246,11 @@ impl Page {
         let answer = self.answer_from_script(evaluate(&scripts.page, &context)).await?;
         let told = &answer["result"]["value"];
         let Some(document) = told["document"].as_u64() else { return unwrap_answer(&answer) };
+        // A tab that Chrome has discarded has no size until it is shown, in whatever pages it loads meanwhile.
+        if is_top && told["hasNoSize"] == true {
+            let size = json!({ "width": 1280, "height": 720, "deviceScaleFactor": 0, "mobile": false });
+            self.send(None, "Emulation.setDeviceMetricsOverride", size).await?;
+        }
         if let Some(frame) = self
             .tab
             .live_mut()

@@ -233,16 +233,10 @@ impl Tab {
             send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
             send("Fetch.enable", json!({ "patterns": [{ "resourceType": "Document" }] })),
         ];
-        let layout = send("Page.getLayoutMetrics", json!({}));
         let tab = self.clone();
         let mut set_up = Box::pin(async move {
             let top = tree.await?["frameTree"]["frame"].take();
             try_join_all(rest).await?;
-            // A tab that Chrome has discarded has no size until it is shown.
-            if layout.await.is_ok_and(|layout| layout["cssLayoutViewport"]["clientWidth"] == 0) {
-                let size = json!({ "width": 1280, "height": 720, "deviceScaleFactor": 0, "mobile": false });
-                tab.debugger.send(None, "Emulation.setDeviceMetricsOverride", size).await?;
-            }
             let mut live = tab.live_mut();
             live.top = top["id"].as_str().unwrap_or_default().into();
             live.unreachable = top["unreachableUrl"].is_string();
