@@ -1,5 +1,5 @@
 // Chrome wakes a worker only for listeners added in its first turn, before WASM can load. So they are added here.
-import init, { on_event as onEvent, start } from './worker.js';
+import init, { on_event as onEvent, on_request as onRequest, start } from './worker.js';
 
 const ready = init({ module_or_path: chrome.runtime.getURL('worker_bg.wasm') }).then(() => start());
 
@@ -12,10 +12,9 @@ const events = {
   debuggerDetached: chrome.debugger.onDetach,
   tabRemoved: chrome.tabs.onRemoved,
   tabReplaced: chrome.tabs.onReplaced,
-  iconClicked: chrome.action.onClicked,
-  // A page's script holds a port, and calls when that breaks. Nothing that it says is read.
+  notificationClicked: chrome.notifications.onClicked,
+  // A page's script holds a port, and calls when that breaks.
   pageConnected: chrome.runtime.onConnect,
-  pageCalled: chrome.runtime.onMessage,
   tabActivated: chrome.tabs.onActivated,
   tabOpenedByPage: chrome.webNavigation.onCreatedNavigationTarget,
 };
@@ -23,3 +22,8 @@ const events = {
 for (const [name, event] of Object.entries(events)) {
   event.addListener((...details) => void ready.then(() => onEvent(name, details)));
 }
+
+chrome.runtime.onMessage.addListener((message, sender, respond) => {
+  ready.then(() => onRequest(message, sender)).then(respond);
+  return true;
+});

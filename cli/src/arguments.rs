@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+use tabclaw_hub::policy::Approvals;
 use tabclaw_installer::clients::Client;
 use tabclaw_link::election::HUB_COMMAND;
 use tabclaw_link::{BrowserKind, Caller, HostPattern, ProfileName};
@@ -72,6 +73,51 @@ pub enum Command {
         #[command(subcommand)]
         change: Option<ProfileChange>,
     },
+    /// Let agents use sites, or more, without asking
+    #[command(after_help = "A host is example.com, localhost:3000, '*.example.com', or '*' for all public sites.")]
+    Allow(GrantOptions),
+    /// Close sites to agents, without asking
+    Deny {
+        /// The hosts
+        #[arg(value_name = "HOST", required = true)]
+        hosts: Vec<HostPattern>,
+    },
+    /// Forget what was allowed or denied for a site or, with options, only those grants
+    Revoke(GrantOptions),
+    /// List what is allowed and denied
+    Sites {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Choose which presses wait for you
+    Approvals {
+        /// standard (paying, ordering, transferring, deleting for good), wide (sending and posting too), or off
+        #[arg(value_parser = |word: &str| Approvals::try_from(word.to_owned()))]
+        level: Approvals,
+        /// The site; all sites otherwise. `off` needs one
+        host: Option<HostPattern>,
+    },
+    /// Keep values that agents can type, as {{secret:NAME}}, but never see
+    #[command(subcommand)]
+    Secret(SecretCommand),
+    /// Stop running calls, and refuse new ones until `resume`
+    Pause {
+        /// Also have the extension let go of every tab
+        #[arg(long)]
+        disable: bool,
+    },
+    /// Let agents go on
+    Resume,
+    /// Show what agents did and what you decided
+    Audit {
+        /// How many of the newest entries
+        #[arg(short = 'n', long, default_value_t = 50)]
+        count: usize,
+        /// Print a line of JSON for each
+        #[arg(long)]
+        json: bool,
+    },
     /// Print a shell's completion script
     Completions { shell: Shell },
     #[command(hide = true)]
@@ -88,6 +134,44 @@ pub enum ProfileChange {
         from: ProfileName,
         /// Its new name
         to: ProfileName,
+    },
+}
+
+#[derive(Args)]
+pub struct GrantOptions {
+    /// The hosts
+    #[arg(value_name = "HOST", required_unless_present_any = ["history", "bookmarks"])]
+    pub hosts: Vec<HostPattern>,
+    /// Running script and raw DevTools commands on those hosts
+    #[arg(long, requires = "hosts")]
+    pub script: bool,
+    /// Seeing their cookie values and authorisation headers
+    #[arg(long, requires = "hosts")]
+    pub credentials: bool,
+    /// Reading the browsing history
+    #[arg(long)]
+    pub history: bool,
+    /// Reading and changing the bookmarks
+    #[arg(long)]
+    pub bookmarks: bool,
+}
+
+#[derive(Subcommand)]
+pub enum SecretCommand {
+    /// Store a value, which is read from the terminal or from standard input
+    Set {
+        /// Its name
+        name: String,
+        /// The host that it may be typed into; may be repeated
+        #[arg(long, value_name = "HOST", required = true, value_delimiter = ',')]
+        site: Vec<HostPattern>,
+    },
+    /// List the names and their sites
+    List,
+    /// Remove one
+    Remove {
+        /// Its name
+        name: String,
     },
 }
 
@@ -110,7 +194,7 @@ pub struct BrowserOptions {
     /// Which personal profile to use, or the name under which a managed browser keeps its logins
     #[arg(long, value_name = "NAME")]
     pub profile: Option<ProfileName>,
-    /// Open a local or private host: HOST, HOST:PORT or *.example.com; may be repeated
+    /// Allow a site, and script on it, without asking: HOST, HOST:PORT, *.example.com, or * for all public sites (without script); may be repeated
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     pub allow: Vec<HostPattern>,
 }

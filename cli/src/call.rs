@@ -1,12 +1,11 @@
 //! `tabclaw call`.
 
-use std::io::{IsTerminal, Read};
+use std::io::Read;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use serde_json::Value;
 use tabclaw_link::frame::too_large;
-use tabclaw_link::{Client, Home, Progress, ToolCall, parse_arguments};
+use tabclaw_link::{Client, Home, ToolCall, parse_arguments};
 use tabclaw_protocol::wire::MAX_FRAME_BYTES;
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
@@ -16,9 +15,9 @@ use crate::output::{complain, exit_code, say};
 pub async fn run(home: Home, options: CallOptions) -> Result<ExitCode, Fault> {
     let reply = match arguments(options.arguments.as_deref()) {
         Ok(arguments) => {
-            let call = ToolCall { tool: options.tool, arguments, label: String::new(), wants_data: options.json };
-            let progress: Progress = if std::io::stderr().is_terminal() { Arc::new(complain) } else { Arc::new(drop) };
-            Client::new(home.clone(), options.browser.caller().sharing("shell")).call_with(call, progress).await
+            let call = ToolCall { tool: options.tool, arguments, wants_data: options.json, ..ToolCall::default() };
+            let client = Client::new(home.clone(), options.browser.caller().sharing("shell"));
+            client.call_with(call, crate::terminal::attendant()).await
         }
         Err(fault) => Reply::from(fault),
     };

@@ -7,11 +7,15 @@ mod doctor;
 mod hub;
 mod install;
 mod output;
+mod policy;
+mod secret;
+mod terminal;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use tabclaw_link::{Client, Home};
+use tabclaw_protocol::consent::Mode;
 use tabclaw_protocol::{Fault, FaultKind};
 
 use crate::arguments::{Arguments, Command};
@@ -53,6 +57,15 @@ async fn run(command: Command) -> Result<ExitCode, Fault> {
         Command::Uninstall => install::uninstall(home).await,
         Command::Doctor { json, browser } => Ok(doctor::run(home, browser.caller(), json).await),
         Command::Profiles { json, change } => hub::profiles(home, change, json).await,
+        Command::Allow(options) => policy::allow(home, options).await,
+        Command::Deny { hosts } => policy::deny(home, hosts).await,
+        Command::Revoke(options) => policy::revoke(home, options).await,
+        Command::Sites { json } => policy::sites(&home, json),
+        Command::Approvals { level, host } => policy::approvals(home, level, host).await,
+        Command::Secret(command) => secret::run(home, command).await,
+        Command::Pause { disable } => policy::set_mode(home, if disable { Mode::Disabled } else { Mode::Paused }).await,
+        Command::Resume => policy::set_mode(home, Mode::On).await,
+        Command::Audit { count, json } => Ok(policy::audit(&home, count, json)),
         Command::Completions { shell } => {
             output::say(arguments::completions(shell));
             Ok(ExitCode::SUCCESS)

@@ -156,13 +156,13 @@ function reaches(target, hit) {
   );
 }
 
-/** The first of the points at which a press reaches the element, or else what is in the way. @param {{ id: number, points: number[][] }} request */
-function hitTest({ id, points }) {
+/** The first of the points at which a press reaches the element, or else what is in the way. @param {{ id: number, points: number[][], tells?: boolean }} request */
+function hitTest({ id, points, tells }) {
   const target = elementOf(id);
   let first = null;
   for (const [at, [x, y]] of points.entries()) {
     const hit = elementAt(x, y);
-    if (reaches(target, hit)) return { at };
+    if (reaches(target, hit)) return { at, control: tells ? pressFacts(hit) : null };
     first ??= hit;
   }
   const around = lineage(target);
@@ -178,7 +178,7 @@ function elementIdAt({ x, y }) {
   return (
     element && {
       id: idOf(element),
-      isFrame: ['iframe', 'frame'].includes(tagOf(element)),
+      isFrame: isMatch(element, FRAMES),
       isControl:
         lineage(element).some((each) => isMatch(each, `${CONTROLS},canvas,label`)) ||
         getComputedStyle(element).cursor === 'pointer',

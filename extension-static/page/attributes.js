@@ -28,7 +28,7 @@ const UNREAD_TAGS = new Set('script style noscript template head meta link defs 
 const FIELD_TAGS = new Set(['input', 'select', 'textarea', 'button', 'meter', 'progress', 'output']);
 const TOLD_ATTRIBUTES = new Set(
   `role alt title placeholder type href name required readonly multiple size open for tabindex draggable scope colspan
-   start min max list controls usemap onclick jsaction ng-click data-placeholder`.split(/\s+/),
+   start min max list controls usemap onclick jsaction ng-click data-placeholder autocomplete maxlength`.split(/\s+/),
 );
 const LONGEST_ATTRIBUTE = 2000;
 const LONGEST_VALUE = 20000;
@@ -45,6 +45,7 @@ function attributesOf(element) {
       told[name] = masked((attributeOf(element, name) ?? '').slice(0, LONGEST_ATTRIBUTE));
     }
   }
+  if (element instanceof HTMLIFrameElement) told[':src'] = element.src.slice(0, LONGEST_ATTRIBUTE);
   return told;
 }
 

@@ -145,14 +145,16 @@ function chooseOptions({ id, positions }) {
   announceChange(field);
 }
 
-/** The button that Enter would press in this field's form. @param {{ id: number }} request */
-function submitButtonOf({ id }) {
+/** The button that Enter would press in this field's form. @param {{ id: number, evenHidden?: boolean }} request */
+function submitButtonOf({ id, evenHidden }) {
   const form = /** @type {HTMLInputElement} */ (fieldOf(id)).form;
   const all = form
     ? [.../** @type {ParentNode} */ (/** @type {unknown} */ (form.getRootNode())).querySelectorAll('button,input')]
     : [];
   const fields = /** @type {HTMLInputElement[]} */ (all);
-  const button = fields.find((each) => each.form === form && ['submit', 'image'].includes(each.type) && isDrawn(each));
+  const button = fields.find(
+    (each) => each.form === form && ['submit', 'image'].includes(each.type) && (evenHidden || isDrawn(each)),
+  );
   return button ? idOf(button) : null;
 }
 
@@ -187,4 +189,16 @@ function pasteText({ text }) {
   focusedElement()?.dispatchEvent(
     new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true, composed: true }),
   );
+}
+
+/** Unlike a key, this cannot go to another document that has taken the focus. @param {{ id: number, text: string, append: boolean }} request */
+async function insertSecret({ id, text, append }) {
+  const field = /** @type {HTMLInputElement} */ (fieldOf(id));
+  if (!(await focusField({ id, select: append ? 'end' : 'all' })) || focusedElement() !== field) return false;
+  const before = append ? field.value : '';
+  (globalThis.tabclawPrivate ??= new Map()).set(field, text);
+  document.execCommand('insertText', false, text);
+  await tasksDone();
+  const bare = (/** @type {string} */ value) => value.replace(/[\s/-]/g, '');
+  return !field.isConnected || bare(field.value) === bare(before + text);
 }

@@ -16,11 +16,16 @@ function mournWorker() {
   if (window === top && chrome.runtime?.id) chrome.runtime.sendMessage('wake').catch(() => {});
 }
 
+/** @param {unknown} news */
+function leaveIfTold(news) {
+  if (news === 'leave') leave();
+}
+
 function holdLifeline() {
   if (lifeline || !globalThis.chrome?.runtime?.id) return;
   lifeline = chrome.runtime.connect();
   lifeline.onDisconnect.addListener(mournWorker);
   // The worker says so when it has lost the debugger.
-  chrome.runtime.onMessage.addListener(leave);
+  chrome.runtime.onMessage.addListener(leaveIfTold);
   addEventListener('pagehide', dropLifeline);
 }

@@ -8,6 +8,10 @@ const OPERATIONS = {
   ...{ readField, focusField, assignValue, pasteText, optionsOf, chooseOptions, submitButtonOf },
   ...{ fileInputs, checkFileInput, setFiles, offerFiles },
   ...{ readStore, writeStore, beginRequest, awaitRequest, abortRequest },
+  ...{ keyFacts, insertSecret, blank, unblank, moveCursor },
+  pressFacts: ({ id }) => pressFacts(elementOf(id)),
+  spotlight: ({ id }) => void (globalThis.tabclawSpotlight = elementOf(id)),
+  focusedFrame: () => (isMatch(focusedElement() ?? document.documentElement, FRAMES) ? OPERATIONS.focusedId({}) : null),
   firstFrames: () => firstFrames,
   focusedId: () => (focusedElement() === document.body ? null : idOf(focusedElement() ?? document.documentElement)),
 };

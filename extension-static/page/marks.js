@@ -63,3 +63,26 @@ function drawMarks({ marks, grid, forMs }) {
   host.showPopover();
   setTimeout(() => host.remove(), forMs);
 }
+
+/** What gives each blanked element its own style back. @type {(() => void)[]} */
+const unblankers = [];
+
+/** Keeps these frames, and what was typed in private, out of a picture. @param {{ frames: number[] }} request */
+function blank({ frames }) {
+  /** @param {Element} element @param {string} name @param {string} value */
+  const restyle = (element, name, value) => {
+    const { style } = /** @type {HTMLElement} */ (element);
+    const [own, priority] = [style.getPropertyValue(name), style.getPropertyPriority(name)];
+    unblankers.push(() => style.setProperty(name, own, priority));
+    style.setProperty(name, value, 'important');
+    element.getAnimations().forEach((fading) => fading instanceof CSSTransition && fading.finish());
+  };
+  unblank();
+  frames.forEach((id) => restyle(elementOf(id), 'opacity', '0'));
+  globalThis.tabclawPrivate?.forEach((_, field) => restyle(field, '-webkit-text-security', 'disc'));
+  hideCursor();
+}
+
+function unblank() {
+  unblankers.splice(0).forEach((restore) => restore());
+}

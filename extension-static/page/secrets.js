@@ -10,6 +10,8 @@ const CARD_LIKE = /(?<![\d.])(?:2[2-7]|[3-6]\d)\d\d(?:[ \u00a0-]?\d){9,15}(?!\d)
 const CODE_LIKE = /(?<![\d.,:/$€£-])(?:\d{3}[ -]\d{3}|\d{4,8})(?![\d:/-]|[.,]\d)/g;
 /** How far before a number the words that make it a code may stand. */
 const CODE_WORDS_REACH = 24;
+/** Shorter text turns up by chance. */
+const SHORTEST_PRIVATE = 4;
 
 /** A password stays one after the page's "show" button has made it a text field. @type {WeakSet<Element>} */
 const knownSecrets = new WeakSet();
@@ -33,8 +35,17 @@ function endsInCodeWords(before) {
   );
 }
 
+/** A page may repeat a secret, or what the person typed during a handoff. @param {string} text */
+function withoutPrivate(text) {
+  for (const typed of globalThis.tabclawPrivate?.values() ?? []) {
+    if (typed.length >= SHORTEST_PRIVATE) text = text.replaceAll(typed, MASK);
+  }
+  return text;
+}
+
 /** @param {string} text @param {Node} [node] where it stands, since the words before a code may be in another node */
 function masked(text, node) {
+  text = withoutPrivate(text);
   if (node && /^\s*\d{1,6}[\s-]*$/.test(text) && isPieceOfSecret(node)) return text.replace(/\d/g, '•');
   if (!/\d{3}/.test(text)) return text;
   return text
@@ -68,7 +79,7 @@ function codeBoxes(field) {
 
 /** @param {HTMLInputElement | HTMLTextAreaElement} field */
 function holdsSecret(field) {
-  if (knownSecrets.has(field)) return true;
+  if (knownSecrets.has(field) || globalThis.tabclawPrivate?.has(field)) return true;
   if (['checkbox', 'radio', 'button', 'submit', 'reset', 'image', 'range', 'file', 'search'].includes(field.type))
     return false;
   const words = [

@@ -42,6 +42,8 @@ const SHADOW_HOSTS = new Set(
   'article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span'.split(' '),
 );
 
+const FRAMES = 'iframe,frame';
+
 /** What a person would take for one thing to press or type in. */
 const CONTROLS = [
   'a[href],button,input,select,textarea,summary,[contenteditable=""],[contenteditable=true]',

@@ -3,6 +3,8 @@
 const APPEARANCE =
   /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|width|height|max|flex|grid|opacity|visibility|display|clip)/;
 const BUSY = '[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:not([value])';
+/** A larger page is searched for a wall only if it has a sign of one. */
+const SMALL_PAGE_ELEMENTS = 1000;
 const BUSY_WORDS = /^\s*(\p{L}+ing\b.{0,30}(…|\.\.\.)|loading|please wait|正在.{1,10}|.{1,6}中(…|\.\.\.)?)\s*$/iu;
 const MOST_RECORDS = 2000;
 
@@ -156,6 +158,7 @@ function stopWatching() {
 /** Gives the page its own functions back, before the debugger lets go. */
 function leave() {
   endWatch();
+  removeCursor();
   askMainWorld('leave');
   dropLifeline();
 }
@@ -189,7 +192,7 @@ function wake(name) {
   holdLifeline();
   firstFrames = window === top ? nextFrames({ count: 2 }) : null;
   const elements = document.getElementsByTagName('*').length;
-  return { document: documentKey, url: location.href, elements, hasNoSize: innerWidth === 0 };
+  return { document: documentKey, url: location.href, origin, elements, hasNoSize: innerWidth === 0 };
 }
 
 /** Resolves once the page has run the tasks that it has queued. */
@@ -272,5 +275,13 @@ async function readiness({ waitMs }) {
     return document.scripts.length === 0;
   };
   const isReading = JSON.parse(askMainWorld('status') ?? '{}').reading > 0;
-  return { hasContent: hasContent(), isReading, title: masked(document.title), url: location.href };
+  return {
+    mayBeWall:
+      !document.getElementsByTagName('*')[SMALL_PAGE_ELEMENTS] ||
+      !!document.querySelector('[type=password],[autocomplete*=one-time-code],iframe'),
+    hasContent: hasContent(),
+    isReading,
+    title: masked(document.title),
+    url: location.href,
+  };
 }

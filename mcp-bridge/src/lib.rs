@@ -1,12 +1,14 @@
 //! Tabclaw's MCP server. One handler serves stdio and the hub's `/mcp`; a [`Backend`] runs the calls.
 
+mod elicitation;
+mod flight;
 mod http;
 mod server;
 mod stdio;
 
 pub use http::http_service;
 pub use stdio::serve_stdio;
-use tabclaw_link::{Client, Progress, ToolCall};
+use tabclaw_link::{Attendant, Client, ToolCall};
 use tabclaw_protocol::Reply;
 
 /// Whether a request belongs to an MCP session.
@@ -18,12 +20,12 @@ pub enum Lifecycle {
 
 pub trait Backend: Send + Sync + 'static {
     /// Dropping the future cancels the call.
-    fn call(&self, call: ToolCall, lifecycle: Lifecycle, progress: Progress) -> impl Future<Output = Reply> + Send;
+    fn call(&self, call: ToolCall, lifecycle: Lifecycle, attendant: Attendant) -> impl Future<Output = Reply> + Send;
 }
 
 /// On stdio the process is the session, whatever the revision.
 impl Backend for Client {
-    async fn call(&self, call: ToolCall, _: Lifecycle, progress: Progress) -> Reply {
-        self.call_with(call, progress).await
+    async fn call(&self, call: ToolCall, _: Lifecycle, attendant: Attendant) -> Reply {
+        self.call_with(call, attendant).await
     }
 }

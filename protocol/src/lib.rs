@@ -4,6 +4,7 @@
 
 #[macro_use]
 pub mod declare;
+pub mod consent;
 mod fault;
 mod ids;
 mod reply;

@@ -1,7 +1,9 @@
 //! The messages between the hub and the extension's worker. The relay passes them on unread.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use crate::consent::{Choice, Mode, PopupRequest, Prompt, Stake};
 use crate::{Blob, Fault, Reply, TabId, tools::BrowserCall};
 
 /// The name under which Chrome finds the native-messaging host.
@@ -40,7 +42,19 @@ pub enum ToWorker {
     },
     Answer {
         question: u64,
-        refusal: Option<Fault>,
+        outcome: Result<Value, Fault>,
+    },
+    /// Put this to the person, and answer with [`FromWorker::Chosen`].
+    Prompt {
+        id: u64,
+        prompt: Prompt,
+    },
+    /// The prompt's call has ended or run out of time.
+    Withdraw {
+        id: u64,
+    },
+    Mode {
+        mode: Mode,
     },
     /// The session has ended: let go of its tabs, leaving them open.
     Release {
@@ -69,6 +83,18 @@ pub enum FromWorker {
         job: u64,
         question: Question,
     },
+    /// `None` if the person closed the window.
+    Chosen {
+        id: u64,
+        choice: Option<Choice>,
+    },
+    /// It is answered like a question.
+    Popup {
+        id: u64,
+        request: PopupRequest,
+    },
+    /// For the relay: the person has opened the popup, so start a hub if none runs.
+    Summon {},
     /// Sent for every tab that some session holds.
     TabClosed {
         tab: TabId,
@@ -87,6 +113,8 @@ pub struct Hello {
     pub profile_name: Option<String>,
     /// The browser's brand and version, such as "Chromium 156".
     pub product: String,
+    /// The browser is not headless, so a person can be asked in it.
+    pub has_windows: bool,
     /// What the worker remembers, so that sessions outlive a hub.
     pub holdings: Vec<Holding>,
 }
@@ -158,25 +186,33 @@ pub struct Job {
     /// The worker answers within this time, whatever the page does.
     pub deadline_ms: u32,
     pub wants_data: bool,
-    /// Nobody sees this browser, so its windows and focus need no care.
-    pub headless: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Done {
     pub job: u64,
     pub reply: Reply,
     pub changes: Vec<TabChange>,
     /// The address at which the job left its tab.
     pub url: Option<String>,
+    /// The role and name of each thing that got input, for the audit log.
+    pub targets: Vec<String>,
 }
 
-/// What only the gate can decide, when the page rather than the caller chose the address.
+/// What only the gate can decide, when the page rather than the caller has brought it up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Question {
-    /// May the job load this address in a tab, or work in a tab that shows it?
+    /// May the job load this address in a tab, or work in a tab or frame that shows it?
     Visit { url: String },
-    /// May the job read and work in a frame that shows this address?
-    Frame { url: String },
+    /// May the job see what this frame, request or tab holds? The person is not asked.
+    Peek { url: String },
+    /// Which of these addresses has the person denied? The answer is a list of booleans.
+    Denied { urls: Vec<String> },
+    /// May the job press this? `urls` are those of the tab and of the control's frame.
+    Press { urls: Vec<String>, stake: Stake },
+    /// May the job see the cookie values and authorisation headers of this address?
+    Credentials { url: String },
+    /// The value of a secret, to be typed into a document of this origin.
+    Secret { name: String, origin: String },
 }

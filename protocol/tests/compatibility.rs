@@ -5,7 +5,7 @@ use tabclaw_protocol::declare::{Param, Shape};
 use tabclaw_protocol::tools::{self, BrowserCall, Call, ToolList, parse};
 
 /// Names of the list that need not exist.
-const NOT_OFFERED: &[&str] = &["chrome_act_toward_goal", "chrome_request_human_intervention"];
+const NOT_OFFERED: &[&str] = &["chrome_act_toward_goal"];
 
 fn accepts(params: &[Param], entry: &str) -> bool {
     let (name, rest) = entry.split_at(entry.find(['.', '=']).unwrap_or(entry.len()));

@@ -16,9 +16,9 @@ test('window.print() opens no dialog, on loading or on a click', async () => {
   assert.deepEqual((await rig.targets()).filter(({ url }) => url.startsWith('chrome://print')), []);
 });
 
-test('cancelling the debugging bar stops all work until the person clicks the icon', async () => {
+test('cancelling the debugging bar stops all work until the person resumes', async () => {
   const tab = tabIn(await agent.open(RING));
-  const stopped = /person cancelled Chrome's debugging bar.*clicking Tabclaw/;
+  const stopped = /person cancelled Chrome's debugging bar.*Tabclaw's popup/;
   const cancel = async () => {
     // The pane of bars takes the focus, on its first button.
     desktop.xdotool('key', 'alt+shift+a', 'space');
@@ -33,6 +33,9 @@ test('cancelling the debugging bar stops all work until the person clicks the ic
   assert.match(await agent.refusal('chrome_read_dom'), stopped);
   assert.ok(!(await rig.holds(tab)));
 
-  await rig.inWorker('chrome.action.onClicked.dispatch({})');
+  const popup = await rig.openPopup();
+  await until('the switch', () => rig.evaluate(popup, 'document.querySelector("#pause")?.checked'));
+  await rig.evaluate(popup, 'document.querySelector("#pause").click()');
+  await until('the agent to be let on', async () => !(await agent.result('chrome_read_dom')).isError);
   await assertRings(agent);
 });

@@ -84,6 +84,7 @@ test("another session's tabs and groups are left alone", async () => {
 });
 
 test('the history is searched by words and by time', async () => {
+  await agent.home.must('allow', '--history');
   await newTab('Quince jam');
   await agent.call('chrome_navigate', { url: page('Quince tart') });
   const search = (args) => agent.call('chrome_history', { text: 'quince', ...args });
@@ -99,6 +100,7 @@ test('the history is searched by words and by time', async () => {
 });
 
 test('bookmarks are added, found and deleted, and folders are kept', async () => {
+  await agent.home.must('allow', '--bookmarks');
   await newTab('Plum cake');
   assert.match(await agent.call('chrome_bookmark_add'), /^added bookmark \d+ "Plum cake" http\S+ in "Bookmarks bar"$/i);
   const url = page('Pie');

@@ -22,12 +22,12 @@ function listen(path, status = 200, headers = {}) {
   return { heard, url: agent.site.origin + path };
 }
 
-test('storage is read and written, and an HttpOnly value never shows', async () => {
+test('storage is read and written, and no cookie value shows unasked', async () => {
   await signIn();
   await script('localStorage.cart = "tea\\n[1] button"; localStorage.long = "x".repeat(900); sessionStorage.step = 2');
   const storage = (args) => agent.call('chrome_storage', args);
   const all = await storage();
-  for (const line of [/"cart" = "tea\\n\[1\] button"/, /…" \(900 bytes\)/, /"step" = "2"/, /"theme" = "dark"/, /"sid" = \(withheld\).* httpOnly/]) {
+  for (const line of [/"cart" = "tea\\n\[1\] button"/, /…" \(900 bytes\)/, /"step" = "2"/, /"theme" = \(withheld\)/, /"sid" = \(withheld\).* httpOnly/]) {
     assert.match(all, line);
   }
   assert.doesNotMatch(all, /hush/);

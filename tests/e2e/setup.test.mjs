@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import test from 'node:test';
 import { BIN, homeFor, startSite, until } from './support/harness.mjs';
 
-test('the demo orders from its shop, names the next step and leaves no browser', async (t) => {
+test('the demo fills a basket, does not pay, names the next step and leaves no browser', async (t) => {
   const home = homeFor(t);
   const { code, stdout, output } = await home.run('demo');
   assert.equal(code, 0, output);
-  assert.match(stdout, /chrome_read_dom[^]*searchbox "Search teas"[^]*confirms one order.*"trusted":true/);
+  assert.match(stdout, /chrome_read_dom[^]*searchbox "Search teas"[^]*approval is needed[^]*confirms one basket, and no payment.*"trusted":true/);
   assert.match(stdout, /tabclaw install\n$/);
   await until('its browser to end', async () => !JSON.parse((await home.run('status', '--json')).stdout).browsers.length);
 });

@@ -2,3 +2,4 @@
 export default function init(options: { module_or_path: string }): Promise<unknown>;
 export function start(): Promise<void>;
 export function on_event(name: string, details: unknown[]): void;
+export function on_request(message: unknown, sender: unknown): Promise<unknown>;

@@ -25,7 +25,7 @@ pub async fn run(home: Home, mut caller: Caller, url: Option<String>) -> Result<
         Some(url) => tour_of(&url).look_at(&url).await?,
         None => {
             let shop = Shop::open().await?;
-            tour_of(&shop.url).order_tea(&shop).await?;
+            tour_of(&shop.url).shop_for_tea(&shop).await?;
         }
     }
     say("\nNext, let an agent work in your own browser: tabclaw install");
@@ -54,7 +54,7 @@ impl Tour {
         Ok(())
     }
 
-    async fn order_tea(&self, shop: &Shop) -> Result<(), Fault> {
+    async fn shop_for_tea(&self, shop: &Shop) -> Result<(), Fault> {
         self.step("Open a small shop, served from this process", "chrome_navigate", json!({ "url": shop.url })).await?;
         let page = self.step("Read it as an agent does: a line an element", "chrome_read_dom", json!({})).await?;
 
@@ -63,9 +63,8 @@ impl Tour {
         let choose = json!({ "index": index_of(&found, "Choose Mountain oolong")?, "includeDelta": true });
         let form = self.step("Click a result, with no need to read again", "chrome_interact_index", choose).await?;
 
-        let place_order = json!({ "index": index_of(&form, "Place order")? });
-        let early =
-            self.show("Order too early. It is refused, with the reason", "chrome_interact_index", &place_order).await;
+        let add = json!({ "index": index_of(&form, "Add to basket")? });
+        let early = self.show("Click too early. It is refused, with the reason", "chrome_interact_index", &add).await;
         expect(
             early.fault.is_some_and(|fault| fault.kind == FaultKind::Disabled),
             "the disabled button was not refused",
@@ -75,15 +74,21 @@ impl Tour {
         let answers = [fill("Deliver to", "Café 茶屋"), fill("Tin", "250 g"), fill("Gift wrap", "true")];
         let actions = answers.into_iter().collect::<Result<Vec<_>, Fault>>()?;
         self.step("Fill the form in one call", "chrome_batch_actions", json!({ "actions": actions })).await?;
-        self.step("Order", "chrome_interact_index", place_order).await?;
-        let receipt = self.step("Read the receipt as Markdown", "chrome_get_markdown", json!({})).await?;
-        expect(receipt.text.contains("Café 茶屋"), "the receipt lacks the address")?;
+        let basket = self.step("Add it to the basket", "chrome_interact_index", add).await?;
+        let summary = self.step("Read the basket as Markdown", "chrome_get_markdown", json!({})).await?;
+        expect(summary.text.contains("Café 茶屋"), "the basket lacks the address")?;
+        // A browser with a window puts the question to whoever is watching.
+        let pay = json!({ "index": index_of(&basket, "Pay $12.50")? });
+        let paid = self.show("Try to pay. That takes a person's approval", "chrome_interact_index", &pay).await;
+        expect(paid.fault.as_ref().is_none_or(|fault| fault.kind == FaultKind::Refused), "the payment failed")?;
 
-        let wanted =
+        let line =
             json!({ "tea": "Mountain oolong", "to": "Café 茶屋", "tin": "250 g", "wrap": "on", "trusted": true });
-        let orders = shop.orders();
-        expect(orders == [wanted], &format!("the shop's server received {}", json!(orders)))?;
-        say(format_args!("\nThe shop's server confirms one order: {}", orders[0]));
+        let wanted: Vec<Value> = [line].into_iter().chain(paid.fault.is_none().then(|| json!("paid"))).collect();
+        let received = shop.received();
+        expect(received == wanted, &format!("the shop's server received {}", json!(received)))?;
+        let payment = if paid.fault.is_some() { "no payment" } else { "the payment that you approved" };
+        say(format_args!("\nThe shop's server confirms one basket, and {payment}: {}", received[0]));
         Ok(())
     }
 

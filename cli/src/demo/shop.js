@@ -6,7 +6,7 @@ const make = (tag, textContent) => Object.assign(document.createElement(tag), { 
 
 /** @param {string} shown */
 function showOnly(shown) {
-  for (const id of ['shelf', 'order', 'receipt']) part(id).hidden = id !== shown;
+  for (const id of ['shelf', 'order', 'basket']) part(id).hidden = id !== shown;
 }
 
 async function search() {
@@ -27,11 +27,11 @@ function offer(tea) {
 }
 
 /** @param {MouseEvent} click */
-async function placeOrder(click) {
+async function addToBasket(click) {
   const [tea, answers] = [part('tea').textContent, Object.fromEntries(new FormData(part('order')))];
-  await fetch('orders', { method: 'POST', body: JSON.stringify({ tea, ...answers, trusted: click.isTrusted }) });
+  await fetch('basket', { method: 'POST', body: JSON.stringify({ tea, ...answers, trusted: click.isTrusted }) });
   part('line').replaceChildren(...[tea, answers.tin, answers.to].map((text) => make('td', text)));
-  showOnly('receipt');
+  showOnly('basket');
 }
 
 let debounce = 0;
@@ -39,5 +39,9 @@ part('search').oninput = () => {
   clearTimeout(debounce);
   debounce = setTimeout(search, 150);
 };
-part('order').oninput = () => (part('place').disabled = !part('order').checkValidity());
-part('place').onclick = placeOrder;
+part('order').oninput = () => (part('add').disabled = !part('order').checkValidity());
+part('add').onclick = addToBasket;
+part('pay').onclick = async () => {
+  await fetch('basket', { method: 'POST', body: '"paid"' });
+  part('pay').replaceWith(make('p', 'Thank you'));
+};

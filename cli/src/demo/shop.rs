@@ -1,4 +1,4 @@
-//! The demo's site, served on loopback. It keeps the orders, so that the demo need not take the browser's word.
+//! The demo's site, served on loopback. It keeps what it is sent, so that the demo need not take the browser's word.
 
 use std::sync::{Arc, Mutex};
 
@@ -15,7 +15,7 @@ const TEAS: &str = r#"["Breakfast blend", "Jasmine green", "Milk oolong", "Mount
 
 pub struct Shop {
     pub url: String,
-    orders: Arc<Mutex<Vec<Value>>>,
+    received: Arc<Mutex<Vec<Value>>>,
 }
 
 impl Shop {
@@ -27,20 +27,19 @@ impl Shop {
         let listener = TcpListener::bind("127.0.0.1:0").await.map_err(cannot_listen)?;
         let url = format!("http://{}/", listener.local_addr().map_err(cannot_listen)?);
 
-        let orders = Arc::new(Mutex::new(Vec::new()));
-        let book = orders.clone();
-        let take_order =
-            |body: String| async move { locked(&book).push(serde_json::from_str(&body).unwrap_or_default()) };
+        let received = Arc::new(Mutex::new(Vec::new()));
+        let book = received.clone();
+        let receive = |body: String| async move { locked(&book).push(serde_json::from_str(&body).unwrap_or_default()) };
         let routes = Router::new()
             .route("/", get(Html(include_str!("shop.html"))))
             .route("/shop.js", get(([(CONTENT_TYPE, "text/javascript")], include_str!("shop.js"))))
             .route("/teas", get(TEAS))
-            .route("/orders", post(take_order));
+            .route("/basket", post(receive));
         tokio::spawn(axum::serve(listener, routes).into_future());
-        Ok(Self { url, orders })
+        Ok(Self { url, received })
     }
 
-    pub fn orders(&self) -> Vec<Value> {
-        locked(&self.orders).clone()
+    pub fn received(&self) -> Vec<Value> {
+        locked(&self.received).clone()
     }
 }

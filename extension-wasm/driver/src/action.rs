@@ -5,6 +5,7 @@ use serde_json::json;
 use tabclaw_engine::line::Line;
 use tabclaw_engine::settle::{Activity, DEFAULT_LIMIT_MS, Probe, Verdict, judge};
 use tabclaw_protocol::FaultKind;
+use tabclaw_protocol::consent::Deed;
 
 use crate::tab::Stage;
 use crate::tools::undo::Undoable;
@@ -36,6 +37,8 @@ pub(crate) struct Record {
     pub still_loading: bool,
     pub mutations: u32,
     pub began: f64,
+    /// What the person approved before a dialog interrupted the action.
+    pub approved: Option<Deed>,
     /// How to take back each step so far.
     pub undo: Vec<Undoable>,
 }
@@ -78,7 +81,7 @@ impl<'a> Action<'a> {
                 .frames
                 .get(&world.frame)
                 .and_then(|frame| frame.injected.as_ref())
-                .is_some_and(|(document, _)| *document == world.document)
+                .is_some_and(|document| document.key == world.document)
         };
         let mut worlds: Vec<World> = Vec::new();
         for world in [&top].into_iter().chain(also.iter().copied()).chain(known).filter(is_shown) {
@@ -98,6 +101,7 @@ impl<'a> Action<'a> {
             begun.push(page.call::<()>(world, "beginWatch", json!({ "fresh": fresh })));
         }
         record.watched = worlds;
+        acted_on.inspect(|line| page.caller.note_target(line.title()));
         record.acted_on = acted_on.cloned().or(record.acted_on.take());
         // Input travels another way than script calls, and could overtake them.
         join_all(begun).await.into_iter().next().transpose()?;
@@ -241,6 +245,7 @@ impl<'a> Action<'a> {
 impl Drop for Action<'_> {
     fn drop(&mut self) {
         if self.page.tab.has_dialog() {
+            self.record.approved = self.page.approved.get();
             self.page.tab.memory().interrupted = Some(std::mem::take(&mut self.record));
         }
         for world in &self.record.watched {

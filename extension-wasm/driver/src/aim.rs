@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tabclaw_engine::geometry::{Placement, Point, Rect, press_points};
 use tabclaw_engine::line::Kind;
+use tabclaw_engine::stakes::Control;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::{Fault, FaultKind, Index};
 
@@ -27,6 +28,8 @@ pub(crate) struct Aim {
     pub point: Point,
     /// The documents around the target's, from its parent outwards.
     pub outer: Vec<World>,
+    /// What a press at the point would set off.
+    pub control: Option<Control>,
 }
 
 #[derive(Deserialize)]
@@ -43,6 +46,7 @@ struct Hit {
     cover: Option<Cover>,
     #[serde(default)]
     inert: bool,
+    control: Option<Control>,
 }
 
 #[derive(Deserialize)]
@@ -54,7 +58,7 @@ struct Cover {
 /// A frame element, in the document that holds it.
 pub(crate) struct Window {
     pub world: World,
-    element: u32,
+    pub element: u32,
     pub placement: Placement,
 }
 
@@ -79,6 +83,7 @@ impl Page {
     }
 
     pub(crate) async fn aim(&self, mut target: Target, needs_enabled: bool) -> Outcome<Aim> {
+        self.give_way().await?;
         let began = self.now();
         let shown_at = target.index.and_then(|index| self.shown(index).ok()).map(|shown| shown.rect);
         // A target that lies where it was shown has been still for long enough.
@@ -104,7 +109,10 @@ impl Page {
                 Obstacle::Moving
             } else {
                 match self.clear_point(&target, &place).await? {
-                    Ok((point, outer)) => return Ok(Aim { target, point, outer }),
+                    Ok((point, outer, control)) => {
+                        self.show_cursor(point, true).await?;
+                        return Ok(Aim { target, point, outer, control });
+                    }
                     Err(obstacle) => obstacle,
                 }
             };
@@ -184,12 +192,18 @@ impl Page {
         Ok(windows.iter().fold(Rect::around(&corners), |bounds, window| window.placement.bounds_of(bounds)))
     }
 
-    async fn clear_point(&self, target: &Target, place: &Place) -> Outcome<Result<(Point, Vec<World>), Obstacle>> {
+    async fn clear_point(
+        &self,
+        target: &Target,
+        place: &Place,
+    ) -> Outcome<Result<(Point, Vec<World>, Option<Control>), Obstacle>> {
         let windows = self.windows_around(&target.world).await?;
         let mut points = press_points(&place.boxes, Rect::of_size(place.viewport));
         let mut obstacle = Obstacle::OutOfSight;
         'points: while !points.is_empty() {
-            let hit: Hit = self.call(&target.world, "hitTest", json!({ "id": target.id(), "points": points })).await?;
+            let hit: Hit = self
+                .call(&target.world, "hitTest", json!({ "id": target.id(), "points": points, "tells": true }))
+                .await?;
             let Some(mut point) = hit.at.and_then(|at| points.drain(..=at.min(points.len() - 1)).next_back()) else {
                 return Ok(Err(obstacle_of(hit, &target.world).unwrap_or(obstacle)));
             };
@@ -202,7 +216,7 @@ impl Page {
                     continue 'points;
                 }
             }
-            return Ok(Ok((point, windows.into_iter().map(|window| window.world).collect())));
+            return Ok(Ok((point, windows.into_iter().map(|window| window.world).collect(), hit.control)));
         }
         Ok(Err(obstacle))
     }

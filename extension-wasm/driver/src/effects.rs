@@ -7,6 +7,7 @@ use tabclaw_engine::diff::{Change, describe, diff};
 use tabclaw_engine::line::{Handle, Line, Style};
 use tabclaw_engine::pattern::holds_glob;
 use tabclaw_engine::snapshot::{Options, snapshot};
+use tabclaw_engine::walls::{Wall, wall_in};
 use tabclaw_engine::words::counted;
 use tabclaw_protocol::text::{address, cited, clipped, quoted};
 use tabclaw_protocol::tools::CaptureNetwork;
@@ -35,6 +36,13 @@ pub(crate) struct Report {
 impl Report {
     pub fn new(first_row: impl Into<String>, data: Value) -> Self {
         Self { rows: vec![first_row.into()], data }
+    }
+
+    pub fn name_wall(&mut self, wall: Option<Wall>) {
+        if let Some(wall) = wall {
+            self.rows.push(wall.row());
+            self.data["needsPerson"] = json!(wall.word());
+        }
     }
 
     pub fn push_data(&mut self, list: &str, item: Value) {
@@ -112,6 +120,7 @@ impl Action<'_> {
         let Some(before) = record.before.as_ref().filter(|before| before.document() == after.document()) else {
             if page.tab.live().commits != record.commits {
                 self.report_new_page(report, &after, most_lines);
+                report.name_wall(wall_in(&after.lines));
             }
             return Ok(());
         };
@@ -136,6 +145,9 @@ impl Action<'_> {
         report.rows.extend(delta.rows);
         report.data["delta"] = delta.data;
         self.report_focus(report, before, &after, &changes);
+        if !changes.is_empty() {
+            report.name_wall(wall_in(&after.lines).filter(|wall| Some(*wall) != wall_in(&before.lines)));
+        }
         let glimpsed = record.glimpse.iter().flat_map(|glimpse| diff(&before.lines, &glimpse.lines));
         let is_gone = |line: &Line| {
             !line.ambient

@@ -6,6 +6,7 @@ use tabclaw_engine::geometry::Point;
 use tabclaw_engine::keys::{Key, MODIFIER_KEYS};
 use tabclaw_protocol::{Fault, FaultKind};
 
+use crate::approval::Trigger;
 use crate::{Outcome, Page};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +21,8 @@ pub(crate) struct Events {
     commands: Vec<(&'static str, Value)>,
     pointer: Option<Point>,
     pub modifiers: u8,
+    /// What must pass the gate before they are sent.
+    triggers: Vec<Trigger>,
 }
 
 impl Events {
@@ -31,7 +34,15 @@ impl Events {
         let mut event = json!({ "type": kind, "x": at.x, "y": at.y, "modifiers": self.modifiers });
         more.as_object().into_iter().flatten().for_each(|(name, value)| event[name] = value.clone());
         self.commands.push(("Input.dispatchMouseEvent", event));
+        if matches!(kind, "mousePressed" | "mouseReleased") && !self.triggers.contains(&Trigger::Point(at)) {
+            self.triggers.push(Trigger::Point(at));
+        }
         Self { pointer: Some(at), ..self }
+    }
+
+    /// For a press whose sender has just put it to the gate.
+    pub fn vetted(self) -> Self {
+        Self { triggers: Vec::new(), ..self }
     }
 
     pub fn move_to(self, at: Point) -> Self {
@@ -69,6 +80,7 @@ impl Events {
     }
 
     pub fn key(mut self, key: &Key) -> Self {
+        self.triggers.extend(Trigger::of_key(&key.key, key.modifiers));
         let mut push = |kind: &str, (name, code, key_code): (&str, &str, u32), modifiers: u8, more: Value| {
             let mut event = json!({ "type": kind, "key": name, "code": code, "windowsVirtualKeyCode": key_code, "modifiers": modifiers });
             more.as_object().into_iter().flatten().for_each(|(name, value)| event[name] = value.clone());
@@ -115,6 +127,18 @@ impl Events {
 }
 
 impl Page {
+    pub(crate) async fn give_way(&self) -> Outcome<()> {
+        self.guarded(self.caller.give_way(self.tab.id)).await
+    }
+
+    /// Shows a person who is watching the tab where the agent is at work.
+    pub(crate) async fn show_cursor(&self, at: Point, may_add: bool) -> Outcome<()> {
+        if self.caller.is_watched(self.tab.id) {
+            self.tell(&self.top().await?, "moveCursor", json!({ "at": at, "mayAdd": may_add }));
+        }
+        Ok(())
+    }
+
     /// Sends whatever has happened to the call, and does not wait: a held button must always be let go.
     pub(crate) fn post_input(&self, events: Events) {
         events.commands.into_iter().for_each(|(method, params)| self.post(method, params));
@@ -122,9 +146,13 @@ impl Page {
 
     /// A dialog that opens meanwhile is an effect of the input, not a failure to send it.
     pub(crate) async fn send_input(&self, events: Events) -> Outcome<()> {
+        for trigger in &events.triggers {
+            self.vet(trigger).await?;
+        }
         self.check()?;
         if let Some(pointer) = events.pointer {
             self.tab.memory().pointer = pointer;
+            self.show_cursor(pointer, false).await?;
         }
         let sent: Vec<_> =
             events.commands.into_iter().map(|(method, params)| self.tab.debugger.send(None, method, params)).collect();

@@ -5,6 +5,7 @@
 
 mod action;
 mod aim;
+mod approval;
 mod effects;
 mod input;
 mod loading;

@@ -27,6 +27,8 @@ const PARSING_MS: f64 = 8000.0;
 pub(crate) struct Arrival {
     has_content: bool,
     is_reading: bool,
+    /// It has fields or frames, and so may hold a captcha or a sign-in form.
+    pub may_be_wall: bool,
     pub title: String,
     pub url: String,
     pub still_loading: bool,
@@ -35,15 +37,15 @@ pub(crate) struct Arrival {
 impl Page {
     /// Waits out a navigation that is under way, and any that the new page starts at once.
     pub(crate) async fn await_page(&self, most_ms: f64) -> Outcome<Arrival> {
-        let deadline = self.now() + most_ms;
+        let deadline = self.own_time() + most_ms;
         loop {
-            self.await_departure(deadline - self.now()).await?;
+            self.await_departure(deadline - self.own_time()).await?;
             let commits = self.tab.live().commits;
             match self.await_content(deadline).await {
-                Err(fault) if fault.kind == FaultKind::Stale && self.now() < deadline => self.pause(5.0).await?,
+                Err(fault) if fault.kind == FaultKind::Stale && self.own_time() < deadline => self.pause(5.0).await?,
                 Ok(_)
                     if (self.tab.live().commits != commits || self.tab.live().stage < Stage::Committed)
-                        && self.now() < deadline => {}
+                        && self.own_time() < deadline => {}
                 other => return other,
             }
         }
@@ -89,14 +91,18 @@ impl Page {
         let commits = self.tab.live().commits;
         let has_left = |live: &Live| live.commits != commits || live.stage < Stage::Committed;
         let world = self.top().await?;
-        self.wait_until(PARSING_MS.min(deadline - self.now()), |live| live.stage >= Stage::Parsed || has_left(live))
-            .await?;
-        let parsed_at = self.now();
+        self.wait_until(PARSING_MS.min(deadline - self.own_time()), |live| {
+            live.stage >= Stage::Parsed || has_left(live)
+        })
+        .await?;
+        let parsed_at = self.own_time();
         let is_done = |live: &Live| live.stage == Stage::Loaded && live.network.pending(0, &[]) == 0;
         let mut limit_ms = GRACE_MS;
         loop {
-            self.wait_until(deadline.min(parsed_at + limit_ms) - self.now(), |live| is_done(live) || has_left(live))
-                .await?;
+            self.wait_until(deadline.min(parsed_at + limit_ms) - self.own_time(), |live| {
+                is_done(live) || has_left(live)
+            })
+            .await?;
             if has_left(&self.tab.live()) {
                 return Ok(Arrival::default());
             }
@@ -109,7 +115,7 @@ impl Page {
                 (false, true) => IDLE_BLANK_MS,
                 (false, false) => BLANK_MS,
             };
-            if self.now() >= deadline.min(parsed_at + limit_ms) {
+            if self.own_time() >= deadline.min(parsed_at + limit_ms) {
                 return Ok(Arrival { still_loading: !is_done, ..arrival });
             }
             if is_done || arrival.is_reading {

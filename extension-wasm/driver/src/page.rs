@@ -7,6 +7,7 @@ use std::rc::Rc;
 use futures_util::future::{Either, select};
 use serde_json::{Value, json};
 use tabclaw_engine::line::{Line, Style};
+use tabclaw_protocol::consent::Deed;
 use tabclaw_protocol::text::{address, cited, clipped, quoted};
 use tabclaw_protocol::{Fault, FaultKind, Index};
 
@@ -19,18 +20,23 @@ pub(crate) const HUNG_MS: f64 = 12_000.0;
 /// A page that answers within this time is not stuck in a script.
 pub(crate) const ANSWER_MS: f64 = 200.0;
 
+/// Keeps a short limit from spinning while the person is asked.
+const LEAST_EXTENSION_MS: f64 = 10.0;
+
 pub struct Page {
     pub tab: Rc<Tab>,
     pub(crate) caller: Rc<dyn Caller>,
     stopped: RefCell<Option<Fault>>,
     /// The caller's own script is running, under a time limit of its own.
     pub(crate) runs_own_script: Cell<bool>,
+    /// What the person last approved in this call.
+    pub(crate) approved: Cell<Option<Deed>>,
 }
 
 impl Page {
     pub fn new(tab: Rc<Tab>, caller: Rc<dyn Caller>) -> Self {
         tab.caller.replace(Some(caller.clone()));
-        Self { tab, caller, stopped: RefCell::default(), runs_own_script: Cell::default() }
+        Self { tab, caller, stopped: RefCell::default(), runs_own_script: Cell::default(), approved: Cell::default() }
     }
 
     /// Makes every wait end with `why`, so that the tool can still say how far it got.
@@ -58,9 +64,30 @@ impl Page {
         }
     }
 
+    /// The same, for work that an open dialog does not hinder.
+    pub(crate) async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Outcome<T> {
+        let stop = self.tab.until(|live| self.stopped.borrow().clone().or(live.lost.clone()));
+        match select(pin!(stop), pin!(work)).await {
+            Either::Left((fault, _)) => Err(fault),
+            Either::Right((done, _)) => Ok(done),
+        }
+    }
+
+    /// The time without what the call has spent waiting for the gate. Limits on loading are kept by this clock.
+    pub(crate) fn own_time(&self) -> f64 {
+        self.now() - self.caller.asked_ms()
+    }
+
     /// `None` if the time ran out first.
     pub(crate) async fn within<T>(&self, ms: f64, work: impl Future<Output = T>) -> Outcome<Option<T>> {
-        Ok(match self.guarded(select(pin!(work), self.tab.debugger.sleep(ms))).await? {
+        let limit = async {
+            let end = self.own_time() + ms;
+            self.tab.debugger.sleep(ms).await;
+            while end - self.own_time() > 1.0 {
+                self.tab.debugger.sleep((end - self.own_time()).max(LEAST_EXTENSION_MS)).await;
+            }
+        };
+        Ok(match self.guarded(select(pin!(work), pin!(limit))).await? {
             Either::Left((done, _)) => Some(done),
             Either::Right(_) => None,
         })

@@ -21,8 +21,20 @@ pub trait Debugger {
 
 /// The call on whose behalf the driver works.
 pub trait Caller {
-    /// Asks the gate.
-    fn admit(&self, question: Question) -> LocalBoxFuture<'_, Outcome<()>>;
+    /// Asks the gate, which may ask the person.
+    fn ask(&self, question: Question) -> LocalBoxFuture<'_, Outcome<Value>>;
+    /// For a question whose answer is only yes or no.
+    fn admit(&self, question: Question) -> LocalBoxFuture<'_, Outcome<()>> {
+        Box::pin(async { self.ask(question).await.map(drop) })
+    }
+    /// How long the call has waited for the gate so far. That time counts against no limit.
+    fn asked_ms(&self) -> f64;
+    /// Whether a person has the tab in front of them.
+    fn is_watched(&self, tab: TabId) -> bool;
+    /// Input to a tab in front would close the popup, just as the person reaches for Pause. This waits for them.
+    fn give_way(&self, tab: TabId) -> LocalBoxFuture<'_, ()>;
+    /// Names something that is about to get input, for the audit log.
+    fn note_target(&self, title: String);
     /// Opens an address in a new background tab of the session.
     fn open_tab<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, Outcome<TabId>>;
     fn progress(&self, message: String);
@@ -55,6 +67,8 @@ impl Scripts {
         "files",
         "scroll",
         "marks",
+        "cursor",
+        "stakes",
         "stores",
         "requests",
         "lifeline",

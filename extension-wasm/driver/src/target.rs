@@ -8,7 +8,7 @@ use tabclaw_engine::words::counted;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::{Fault, FaultKind, Index};
 
-use crate::view::Scope;
+use crate::view::{DEEPEST_FRAME, Scope};
 use crate::world::World;
 use crate::{Outcome, Page};
 
@@ -153,31 +153,45 @@ impl Page {
     }
 
     /// The element at a point of the top viewport, in whichever frame.
-    pub(crate) async fn target_under(&self, mut point: Point) -> Outcome<Option<Target>> {
+    pub(crate) async fn element_under(&self, mut point: Point) -> Outcome<Option<(World, u32)>> {
         let mut world = self.top().await?;
-        for _ in 0..=crate::view::DEEPEST_FRAME {
+        for _ in 0..=DEEPEST_FRAME {
             let under: Value = self.call(&world, "elementIdAt", json!({ "x": point.x, "y": point.y })).await?;
-            let Some(id) = under["id"].as_u64().map(|id| id as u32) else { break };
+            let Some(id) = under["id"].as_u64().map(|id| id as u32) else { return Ok(None) };
             if under["isFrame"] != true {
-                return self.target_of(world.handle(id)).await.map(Some);
+                return Ok(Some((world, id)));
             }
             point = self.call::<Placement>(&world, "framePlacement", json!({ "id": id })).await?.inwards(point);
-            world = self.world_inside(&world, id).await?;
+            world = self.work_inside(&world, id).await?;
         }
-        Ok(None)
+        Err(too_deep())
+    }
+
+    pub(crate) async fn target_under(&self, point: Point) -> Outcome<Option<Target>> {
+        let Some((world, id)) = self.element_under(point).await? else { return Ok(None) };
+        self.target_of(world.handle(id)).await.map(Some)
+    }
+
+    /// The document that keys would go to.
+    pub(crate) async fn focused_world(&self) -> Outcome<World> {
+        let mut world = self.top().await?;
+        for _ in 0..=DEEPEST_FRAME {
+            let Some(id) = self.call::<Option<u32>>(&world, "focusedFrame", json!({})).await? else { return Ok(world) };
+            world = self.work_inside(&world, id).await?;
+        }
+        Err(too_deep())
     }
 
     /// The element that keys would go to, in whichever frame.
     pub(crate) async fn focused_target(&self) -> Outcome<Option<Target>> {
-        let mut world = self.top().await?;
-        for _ in 0..=crate::view::DEEPEST_FRAME {
-            let Some(id) = self.call::<Option<u32>>(&world, "focusedId", json!({})).await? else { break };
-            let target = self.target_of(world.handle(id)).await?;
-            if target.line.kind != Kind::Frame {
-                return Ok(Some(target));
-            }
-            world = self.world_inside(&world, id).await?;
-        }
-        Ok(None)
+        let world = self.focused_world().await?;
+        let Some(id) = self.call::<Option<u32>>(&world, "focusedId", json!({})).await? else { return Ok(None) };
+        self.target_of(world.handle(id)).await.map(Some)
     }
+}
+
+fn too_deep() -> Fault {
+    let cause =
+        format!("That lies in a frame more than {DEEPEST_FRAME} deep, where Tabclaw cannot see what it would press");
+    Fault::new(FaultKind::Unusable, cause, "Open the frame's own address")
 }

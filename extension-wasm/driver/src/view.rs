@@ -92,6 +92,8 @@ pub(crate) struct View {
     pub worlds: Vec<World>,
     /// What the selector matched, and whether each is visible.
     pub matches: Vec<(Handle, bool)>,
+    /// The frame elements whose documents were not read.
+    pub unread: Vec<Handle>,
     /// The page has more than was read.
     pub cut: bool,
     pub nodes: usize,
@@ -116,6 +118,7 @@ impl View {
             lines: outline(&facts),
             worlds: vec![world.clone()],
             matches: facts.matches.iter().map(|id| (world.handle(*id), seen.contains(id))).collect(),
+            unread: Vec::new(),
             cut: facts.cut,
             nodes: facts.read,
             url: facts.url,
@@ -169,7 +172,7 @@ impl Page {
                 match insides.next().transpose()?.flatten() {
                     Some(Ok(inside)) => view.adopt(line, inside),
                     Some(Err(fault)) if fault.kind == FaultKind::Refused => {
-                        view.leave_unread(line, "its address is not allowed")
+                        view.leave_unread(line, "its address is not allowed; a click on this line asks the person")
                     }
                     _ => view.leave_unread(line, "it has not loaded, or there are too many"),
                 }
@@ -213,11 +216,13 @@ impl View {
         self.lines.extend(lines);
         self.worlds.extend(inside.worlds);
         self.matches.extend(inside.matches);
+        self.unread.extend(inside.unread);
         self.cut |= inside.cut;
         self.nodes += inside.nodes;
     }
 
     fn leave_unread(&mut self, mut frame: Line, why: &str) {
+        self.unread.push(frame.handle);
         frame.notes.push(("unread", why.into()));
         self.lines.extend((!frame.passage).then_some(frame));
     }

@@ -7,11 +7,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tabclaw_engine::line::Handle;
+use tabclaw_engine::walls::is_captcha_address;
 use tabclaw_protocol::text::{address, cited};
 use tabclaw_protocol::wire::Question;
 use tabclaw_protocol::{Fault, FaultKind};
 
-use crate::tab::{Context, Home, Live, Stage, text_of};
+use crate::tab::{Context, Document, Home, Live, Stage, text_of};
 use crate::{Outcome, Page, Tab};
 
 /// The world made where extensions may not inject, as in a blank tab.
@@ -192,6 +193,22 @@ impl Page {
         self.enter(Home { frame, owner: Some(owner) }).await
     }
 
+    /// The same, for input. If the frame's site has not been allowed yet, the person is asked.
+    pub(crate) async fn work_inside(&self, outer: &World, element: u32) -> Outcome<World> {
+        let refusal = match self.world_inside(outer, element).await {
+            Err(fault) if fault.kind == FaultKind::Refused => fault,
+            other => return other,
+        };
+        let frame = self.tab.memory().frames_by_owner.get(&outer.handle(element)).cloned();
+        let document = frame.and_then(|frame| self.tab.live().frames.get(&frame)?.injected.clone());
+        let url = document.ok_or(refusal)?.url;
+        if is_captcha_address(&url) {
+            return Err(crate::approval::captcha());
+        }
+        self.guarded(self.caller.admit(Question::Visit { url })).await??;
+        self.world_inside(outer, element).await
+    }
+
     /// Every use of a document passes here, and so passes the gate.
     pub(crate) async fn enter(&self, home: Home) -> Outcome<World> {
         let is_top = home.owner.is_none();
@@ -200,10 +217,14 @@ impl Page {
             self.inject(&home.frame, is_top).await?;
         }
         let frame = self.tab.live().frames.get(&home.frame).cloned().unwrap_or_default();
-        let ((document, url), context) = frame.injected.zip(frame.isolated).ok_or_else(navigated)?;
+        let (Document { key: document, url, .. }, context) =
+            frame.injected.zip(frame.isolated).ok_or_else(navigated)?;
+        if url.starts_with("chrome-error:") {
+            return Err(Fault::new(FaultKind::Unreachable, "The frame did not load", "Reload the page"));
+        }
         let is_own_content = ["about:", "data:", "blob:"].iter().any(|scheme| url.starts_with(scheme));
         if is_top || !is_own_content {
-            let question = if is_top { Question::Visit { url } } else { Question::Frame { url } };
+            let question = if is_top { Question::Visit { url } } else { Question::Peek { url } };
             self.guarded(self.caller.admit(question)).await??;
         }
         let world = World { frame: home.frame.clone(), session: frame.session, document, context };
@@ -258,7 +279,8 @@ impl Page {
             .get_mut(id)
             .filter(|frame| frame.isolated.as_ref().is_some_and(|now| now.unique == context.unique))
         {
-            frame.injected = Some((document as u32, text_of(&told["url"])));
+            let (url, origin) = (text_of(&told["url"]), text_of(&told["origin"]));
+            frame.injected = Some(Document { key: document as u32, url, origin });
         }
         let came_late = match tracing {
             Some(tracing) => self.guarded(tracing).await?.is_ok_and(|answer| answer["result"]["value"] == true),

@@ -25,8 +25,13 @@ fn is_secret(name: &str) -> bool {
 }
 
 pub fn shown_headers(headers: &Value) -> Map<String, Value> {
+    headers_of(headers, false)
+}
+
+fn headers_of(headers: &Value, reveals: bool) -> Map<String, Value> {
     let shown = |(name, value): (&String, &Value)| {
-        let text = if is_secret(name) { WITHHELD.into() } else { clipped(value.as_str().unwrap_or_default(), 500) };
+        let value = clipped(value.as_str().unwrap_or_default(), if reveals { 8000 } else { 500 });
+        let text = if is_secret(name) && !reveals { WITHHELD.into() } else { value };
         (name.to_lowercase(), text.into())
     };
     headers.as_object().into_iter().flatten().take(100).map(shown).collect()
@@ -123,12 +128,24 @@ pub struct Capture {
     /// The debugger let go while it ran.
     pub was_cut_off: bool,
     body_bytes: usize,
+    /// The origin whose requests keep their credentials.
+    pub revealed: Option<String>,
 }
 
 impl Capture {
     pub fn new(asked: NetworkCapture, now: f64) -> Self {
-        let (records, dropped, bodies_missed, was_cut_off, body_bytes) = Default::default();
-        Self { asked, began: now, last_activity: now, records, dropped, bodies_missed, was_cut_off, body_bytes }
+        let (records, dropped, bodies_missed, was_cut_off, body_bytes, revealed) = Default::default();
+        Self {
+            asked,
+            began: now,
+            last_activity: now,
+            records,
+            dropped,
+            bodies_missed,
+            was_cut_off,
+            body_bytes,
+            revealed,
+        }
     }
 
     /// Why it records no more, if that is so.
@@ -186,7 +203,7 @@ impl Capture {
             url: clipped(&url, 4000),
             method: text(&request["method"]),
             r#type: kind,
-            request_headers: shown_headers(&request["headers"]),
+            request_headers: headers_of(&request["headers"], self.revealed.as_deref() == Some(origin_of(&url))),
             request_body: request["postData"].as_str().map(shown_payload).or(unseen),
             began_s: params["timestamp"].as_f64().unwrap_or_default(),
             ..Record::default()

@@ -81,9 +81,38 @@ pub fn choose(options: &[(&str, &str)], wanted: &str) -> Choice {
     Choice::None
 }
 
+#[derive(Debug, PartialEq)]
+pub enum Piece<'a> {
+    Text(&'a str),
+    /// The name in a `{{secret:NAME}}`.
+    Secret(&'a str),
+}
+
+pub fn pieces(text: &str) -> Vec<Piece<'_>> {
+    let (mut pieces, mut done, mut from) = (Vec::new(), 0, 0);
+    while let Some(open) = text[from..].find("{{").map(|at| from + at) {
+        from = open + 1;
+        let inside = text[open + 2..].split_inclusive("}}").next().and_then(|inside| inside.strip_suffix("}}"));
+        let Some(inside) = inside else { break };
+        if let Some((_, name)) = inside.split_once(':').filter(|(word, _)| word.trim().eq_ignore_ascii_case("secret")) {
+            pieces.extend([Piece::Text(&text[done..open]), Piece::Secret(name.trim())]);
+            (done, from) = (open + inside.len() + 4, open + inside.len() + 4);
+        }
+    }
+    pieces.push(Piece::Text(&text[done..]));
+    pieces
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn secrets_are_found_among_other_text_and_braces() {
+        use Piece::{Secret, Text};
+        assert_eq!(pieces("a{{{ Secret: é }}{{b}}"), [Text("a{"), Secret("é"), Text("{{b}}")]);
+        assert_eq!(pieces("{{secret:a"), [Text("{{secret:a")]);
+    }
 
     #[test]
     fn reformatted_text_has_stuck() {

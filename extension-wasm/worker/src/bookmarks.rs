@@ -31,7 +31,7 @@ fn refused(fault: Fault) -> Fault {
     Fault { next: "Check it with chrome_bookmark_search".into(), ..fault }
 }
 
-pub async fn search(asked: &SearchBookmarks) -> Outcome<Reply> {
+pub async fn search(running: &Running, asked: &SearchBookmarks) -> Outcome<Reply> {
     let mut found = entries().await?;
     if let Some(path) = asked.folder_path.as_ref().map(|path| &path.0).filter(|path| !path.is_empty()) {
         let (folder, missing) = find_folder(&found, path)?;
@@ -46,6 +46,7 @@ pub async fn search(asked: &SearchBookmarks) -> Outcome<Reply> {
         };
         entry.url.as_ref().is_some_and(has)
     });
+    let found = running.without_denied(found, |entry| entry.url.clone().unwrap_or_default()).await?;
     let shown = || found.iter().take(asked.max_results as usize);
     let text = match found.len() {
         0 => "no bookmarks match".into(),
@@ -60,7 +61,7 @@ pub async fn add(running: &Running, asked: &AddBookmark) -> Outcome<Reply> {
     let (url, title) = match &asked.url {
         Some(url) => (url.clone(), url.clone()),
         None => {
-            let tab = tabs::get(running.tab().ok_or_else(Fault::no_tab)?).await?;
+            let tab = tabs::check_named(running, running.tab().ok_or_else(Fault::no_tab)?).await?;
             running.admit(Question::Visit { url: tabs::address_of(&tab) }).await?;
             (tabs::address_of(&tab), tab["title"].as_str().unwrap_or_default().into())
         }
@@ -86,7 +87,7 @@ pub async fn add(running: &Running, asked: &AddBookmark) -> Outcome<Reply> {
     Ok(Reply::new(format!("added {}", added.row()), json!({ "bookmark": data_of(&added) })))
 }
 
-pub async fn delete(asked: &DeleteBookmark) -> Outcome<Reply> {
+pub async fn delete(running: &Running, asked: &DeleteBookmark) -> Outcome<Reply> {
     if asked.bookmark_id.is_none() && asked.url.is_none() {
         return Err(Fault::bad_arguments("No bookmark was named", "Pass bookmarkId or url"));
     }
@@ -104,6 +105,7 @@ pub async fn delete(asked: &DeleteBookmark) -> Outcome<Reply> {
             "Delete its bookmarks one by one, or leave it to the person",
         ));
     }
+    let named = running.without_denied(named, |entry| entry.url.clone().unwrap_or_default()).await?;
     if named.is_empty() {
         return Err(Fault::new(FaultKind::NotFound, "No bookmark matches", "Find it with chrome_bookmark_search"));
     }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use tabclaw_protocol::TabId;
 
-use crate::{chrome, tabs};
+use crate::{chrome, identity, tabs};
 
 const MOST_REMEMBERED: usize = 3;
 
@@ -22,6 +22,11 @@ pub fn on_activated(told: &Value) {
         recent.push(tab);
         recent.drain(..recent.len().saturating_sub(MOST_REMEMBERED));
     });
+}
+
+pub fn is_in_front(tab: TabId) -> bool {
+    let is_active = ACTIVE.with_borrow(|windows| windows.values().any(|recent| recent.last() == Some(&tab.0.into())));
+    is_active && identity::has_windows()
 }
 
 /// Learns which tabs were active before this worker started.

@@ -10,6 +10,7 @@ use tabclaw_protocol::text::{address, cited};
 use tabclaw_protocol::tools::History;
 use tabclaw_protocol::{Fault, Reply};
 
+use crate::jobs::Running;
 use crate::{chrome, strip, tabs};
 
 /// Milliseconds since 1970.
@@ -32,7 +33,7 @@ fn written(time: f64) -> String {
     format!("{year}-{month:02}-{day:02}T{:02}:{:02}", at.get_hours(), at.get_minutes())
 }
 
-pub async fn search(asked: &History) -> Outcome<Reply> {
+pub async fn search(running: &Running, asked: &History) -> Outcome<Reply> {
     let end = time_of(asked.end_time.as_deref().unwrap_or("now"))?;
     let start = asked.start_time.as_deref().map_or(Ok((end - DAY_MS).max(0.0)), time_of)?;
     if start > end {
@@ -43,7 +44,9 @@ pub async fn search(asked: &History) -> Outcome<Reply> {
     // Chrome takes a time of 0 for none, and the end is exclusive.
     let query =
         json!({ "text": asked.text, "startTime": start, "endTime": end + 1.0, "maxResults": most + open.len() + 1 });
-    let mut items = chrome::list("history.search", query).await?;
+    let items = chrome::list("history.search", query).await?;
+    let mut items = running.without_denied(items, tabs::address_of).await?;
+    items.retain(|item| !tabs::is_own(item));
     items.retain(|item| open.iter().all(|tab| item["url"] != tabs::address_of(tab)));
     let has_more = items.len() > most;
     items.truncate(most);

@@ -20,8 +20,13 @@ pub async fn hello(holdings: Vec<Holding>) -> Hello {
         profile_id: text(&profile["id"]).unwrap_or_default(),
         profile_name: text(&profile["name"]),
         product: product(),
+        has_windows: has_windows(),
         holdings,
     }
+}
+
+pub fn has_windows() -> bool {
+    !chrome::global("navigator.userAgent").as_string().unwrap_or_default().contains("Headless")
 }
 
 fn product() -> String {

@@ -15,17 +15,21 @@ use tabclaw_protocol::{Fault, FaultKind, Reply, TabId};
 use wasm_bindgen_futures::spawn_local;
 
 use crate::registry::{self, Lease};
-use crate::{chrome, focus, port, stop, tabs, tools};
+use crate::{chrome, focus, handoff, popup, port, questions, stop, tabs, tools};
 
 /// A stopped tool gets this long to say how far it got.
 const UNWINDING_MS: f64 = 500.0;
 /// How often a slow job is looked at, until it has a page to watch.
 const PAGE_CHECK_MS: f64 = 500.0;
 
+const MOST_TARGETS: usize = 100;
+
 pub struct Running {
     pub job: Job,
     cleared: RefCell<Vec<String>>,
     changes: RefCell<Vec<TabChange>>,
+    targets: RefCell<Vec<String>>,
+    asking: questions::Stopwatch,
     page: RefCell<Weak<Page>>,
     lease: RefCell<Option<Lease>>,
     stopper: Cell<Option<oneshot::Sender<Fault>>>,
@@ -35,8 +39,6 @@ pub struct Running {
 
 thread_local! {
     static RUNNING: RefCell<HashMap<u64, Rc<Running>>> = RefCell::default();
-    static QUESTIONS: RefCell<HashMap<u64, oneshot::Sender<Option<Fault>>>> = RefCell::default();
-    static LAST_QUESTION: Cell<u64> = Cell::default();
     /// A copy of the hub's, so that sessions outlive it.
     static HOLDINGS: RefCell<HashMap<String, Holding>> = RefCell::default();
 }
@@ -59,17 +61,40 @@ impl Running {
         HOLDINGS.with_borrow(|holdings| holdings.get(&self.job.holding.session).cloned()).unwrap_or_default()
     }
 
-    /// The driver's view of a tab. The gate is asked before the debugger touches one that it does not hold yet.
+    /// The driver's view of a tab, whose site must pass the gate before the debugger touches it.
     pub async fn page(self: &Rc<Self>, id: TabId) -> Outcome<Rc<Page>> {
         let url = match registry::known(id).filter(|tab| tab.is_attached()) {
             Some(tab) => tab.url(),
-            None => {
-                let url = tabs::address_of(&tabs::get(id).await?);
-                self.admit(Question::Visit { url: url.clone() }).await?;
-                url
-            }
+            None => tabs::address_of(&tabs::get(id).await?),
         };
-        let lease = registry::lease(id, &url).await?;
+        handoff::check(id)?;
+        self.admit(Question::Visit { url: url.clone() }).await?;
+        self.hold(id, &url).await
+    }
+
+    /// The same for a tab that is about to load another page. One that the debugger holds may leave a closed site.
+    pub async fn leaving_page(self: &Rc<Self>, id: TabId) -> Outcome<Rc<Page>> {
+        match registry::known(id).filter(|tab| tab.is_attached()) {
+            Some(tab) => self.hold(id, &tab.url()).await,
+            None => self.page(id).await,
+        }
+    }
+
+    /// Gives up the job's hold on its tab.
+    pub fn drop_page(&self) {
+        self.lease.take();
+    }
+
+    /// Leaves out the items whose addresses the person has denied.
+    pub async fn without_denied<T>(&self, items: Vec<T>, url_of: impl Fn(&T) -> String) -> Outcome<Vec<T>> {
+        let denied = self.ask(Question::Denied { urls: items.iter().map(url_of).collect() }).await?;
+        Ok(items.into_iter().enumerate().filter(|(at, _)| denied[at] == false).map(|(_, item)| item).collect())
+    }
+
+    async fn hold(self: &Rc<Self>, id: TabId, url: &str) -> Outcome<Rc<Page>> {
+        handoff::check(id)?;
+        handoff::forget_ended(id);
+        let lease = registry::lease(id, url).await?;
         let page = Rc::new(Page::new(lease.0.clone(), self.clone()));
         self.lease.replace(Some(lease));
         self.page.replace(Rc::downgrade(&page));
@@ -86,21 +111,45 @@ impl Running {
 }
 
 impl Caller for Running {
-    fn admit(&self, question: Question) -> LocalBoxFuture<'_, Outcome<()>> {
+    fn ask(&self, question: Question) -> LocalBoxFuture<'_, Outcome<Value>> {
         Box::pin(async move {
-            let (Question::Visit { url } | Question::Frame { url }) = &question;
-            let origin = origin_of(url).to_owned();
-            if url == "about:blank" || self.cleared.borrow().contains(&origin) {
-                return Ok(());
+            let origin = match &question {
+                Question::Visit { url } | Question::Peek { url } if url == "about:blank" => return Ok(Value::Null),
+                Question::Visit { url } | Question::Peek { url } => Some(origin_of(url).to_owned()),
+                _ => None,
+            };
+            if origin.as_ref().is_some_and(|origin| self.cleared.borrow().contains(origin)) {
+                return Ok(Value::Null);
             }
-            let clears = matches!(question, Question::Visit { .. }) && origin.starts_with("http");
-            let (id, (answer, answered)) = (LAST_QUESTION.replace(LAST_QUESTION.get() + 1), oneshot::channel());
-            QUESTIONS.with_borrow_mut(|questions| questions.insert(id, answer));
-            port::send(&FromWorker::Ask { id, job: self.job.id, question });
-            answered.await.unwrap_or(Some(Fault::cancelled())).map_or(Ok(()), Err)?;
-            self.cleared.borrow_mut().extend(clears.then_some(origin));
-            Ok(())
+            let _asking = self.asking.start();
+            let answer = questions::ask(|id| FromWorker::Ask { id, job: self.job.id, question }).await?;
+            self.cleared.borrow_mut().extend(origin.filter(|origin| origin.starts_with("http")));
+            Ok(answer)
         })
+    }
+
+    fn asked_ms(&self) -> f64 {
+        self.asking.total_ms()
+    }
+
+    fn is_watched(&self, tab: TabId) -> bool {
+        focus::is_in_front(tab)
+    }
+
+    fn give_way(&self, tab: TabId) -> LocalBoxFuture<'_, ()> {
+        Box::pin(async move {
+            if self.is_watched(tab) {
+                let _waiting = self.asking.start();
+                popup::closed(|| self.progress("Waiting while the person has Tabclaw's popup open".into())).await;
+            }
+        })
+    }
+
+    fn note_target(&self, title: String) {
+        let mut targets = self.targets.borrow_mut();
+        if targets.last() != Some(&title) && targets.len() < MOST_TARGETS {
+            targets.push(title);
+        }
     }
 
     fn open_tab<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, Outcome<TabId>> {
@@ -146,11 +195,13 @@ pub fn start(mut job: Job) {
     let changes = follow_replaced_tabs(&mut job).into();
     let (stopper, stopped) = oneshot::channel();
     remember(job.holding.clone());
-    let (page, lease, abandoned) = Default::default();
+    let (page, lease, abandoned, targets, asking) = Default::default();
     let running = Rc::new(Running {
         cleared: job.cleared.clone().into(),
         job,
         changes,
+        targets,
+        asking,
         page,
         lease,
         stopper: Some(stopper).into(),
@@ -166,10 +217,15 @@ pub fn start(mut job: Job) {
 async fn supervise(running: &Rc<Running>, stopped: oneshot::Receiver<Fault>) -> Outcome<Reply> {
     stop::check()?;
     let deadline_ms = f64::from(running.job.deadline_ms);
-    let late = chrome::sleep(deadline_ms).map(|()| {
+    let late = async {
+        let began = chrome::now();
+        let left_ms = || began + deadline_ms + running.asked_ms() - chrome::now();
+        while left_ms() > 0.0 {
+            chrome::sleep(left_ms().max(PAGE_CHECK_MS)).await;
+        }
         let cause = format!("The call did not finish within {} s", (deadline_ms / 1000.0).round());
         Fault::new(FaultKind::Timeout, cause, "Read the page to see how far it got")
-    });
+    };
     let stopped = stopped.map(|why| why.unwrap_or_else(|_| Fault::cancelled()));
     let endless = async {
         loop {
@@ -210,6 +266,7 @@ fn finish(running: &Rc<Running>, mut reply: Reply) {
             reply,
             changes: running.changes.borrow().clone(),
             url: url.clone(),
+            targets: running.targets.borrow().clone(),
         }))
     };
     if !port::send(&done(reply)) {
@@ -222,7 +279,7 @@ pub fn refuse_unreadable(job: Option<u64>, why: &str) {
     let Some(job) = job else { return };
     let cause = format!("The extension does not understand this call ({why})");
     let fault = Fault::new(FaultKind::Browser, cause, "Run `tabclaw install` and reload the extension");
-    port::send(&FromWorker::Done(Box::new(Done { job, reply: fault.into(), changes: vec![], url: None })));
+    port::send(&FromWorker::Done(Box::new(Done { job, reply: fault.into(), ..Done::default() })));
 }
 
 pub fn cancel(job: u64) {
@@ -230,15 +287,18 @@ pub fn cancel(job: u64) {
 }
 
 pub fn abandon_all() {
-    drop(QUESTIONS.take());
     for running in RUNNING.take().into_values() {
         running.abandoned.set(true);
         running.stop(Fault::cancelled());
     }
 }
 
-pub fn answer(question: u64, refusal: Option<Fault>) {
-    QUESTIONS.with_borrow_mut(|questions| questions.remove(&question)).map(|answer| answer.send(refusal));
+/// Detaches the debugger from every tab, once the jobs that the person has stopped have ended.
+pub async fn let_all_go() {
+    while RUNNING.with_borrow(|all| !all.is_empty()) {
+        chrome::sleep(UNWINDING_MS / 10.0).await;
+    }
+    registry::all().into_iter().for_each(|tab| spawn_local(registry::let_go(tab)));
 }
 
 pub fn remember(holding: Holding) {
@@ -250,6 +310,7 @@ pub fn holdings() -> Vec<Holding> {
 }
 
 pub fn release(session: &str) {
+    handoff::end_for(session);
     let holding = HOLDINGS.with_borrow_mut(|holdings| holdings.remove(session)).unwrap_or_default();
     holding.opened.into_iter().chain(holding.borrowed).for_each(|tab| spawn_local(registry::let_go(tab)));
 }
@@ -264,6 +325,7 @@ pub fn forget_tab(tab: TabId) -> bool {
 
 /// A page has opened a tab by a way that could not be intercepted, as a sign-in window or a form does.
 pub fn on_tab_opened(source: TabId, tab: TabId, url: &str) {
+    handoff::on_tab_opened(source, tab);
     let is_in_source =
         |running: &&Rc<Running>| running.lease.borrow().as_ref().is_some_and(|lease| lease.0.id == source);
     let Some(running) = RUNNING.with_borrow(|all| all.values().find(is_in_source).cloned()) else { return };

@@ -6,10 +6,14 @@ mod debugger;
 mod downloads;
 mod files;
 mod focus;
+mod handoff;
 mod history;
 mod identity;
 mod jobs;
+mod popup;
 mod port;
+mod prompts;
+mod questions;
 mod registry;
 mod stop;
 mod strip;
@@ -32,7 +36,7 @@ pub async fn start() {
         web_sys::console::error_1(&panic.to_string().into());
         drop(chrome::call("runtime.reload", &[]));
     }));
-    futures_util::future::join(stop::recall(), debugger::drop_earlier_holds()).await;
+    futures_util::future::join3(stop::recall(), handoff::recall(), debugger::drop_earlier_holds()).await;
     spawn_local(port::connect());
     spawn_local(focus::survey());
 }
@@ -56,12 +60,17 @@ pub fn on_event(name: &str, details: Array) {
         "tabRemoved" => {
             let tab = tab_id(&detail(0));
             registry::on_removed(tab);
+            prompts::on_tab_removed(tab);
+            handoff::on_tab_removed(tab);
             if jobs::forget_tab(tab) {
                 port::send(&FromWorker::TabClosed { tab });
             }
         }
         "tabReplaced" => registry::on_replaced(tab_id(&detail(1)), tab_id(&detail(0))),
-        "iconClicked" => stop::set(false),
+        "notificationClicked" => {
+            let tab = detail(0).as_str().and_then(|id| id.parse().ok()).map(TabId).unwrap_or_default();
+            spawn_local(async move { drop(tabs::bring_forward(tab).await) });
+        }
         "tabActivated" => focus::on_activated(&detail(0)),
         "tabOpenedByPage" => {
             let told = detail(0);
@@ -76,16 +85,40 @@ pub fn on_event(name: &str, details: Array) {
     }
 }
 
+/// A message from one of the extension's own pages or scripts. Chrome vouches for `sender`.
+#[wasm_bindgen]
+pub async fn on_request(message: JsValue, sender: JsValue) -> JsValue {
+    let [message, sender] = [message, sender].map(|value| chrome::from_js::<Value>(&value).unwrap_or_default());
+    let own_origin = tabs::own_origin();
+    let own_page = sender["url"].as_str().filter(|_| sender["origin"] == own_origin);
+    let answer = match own_page.and_then(|url| url.strip_prefix(&own_origin)?.strip_prefix('/')) {
+        Some(prompts::PAGE) => prompts::serve(&message),
+        Some(popup::PAGE) => popup::serve(message).await,
+        // A script in a web page can speak only for the handoff of its own tab.
+        _ => handoff::serve(tabs::id_of(&sender["tab"]), sender["frameId"] == 0, &message),
+    };
+    chrome::to_js(&answer.to_string())
+}
+
 fn on_message(message: ToWorker) {
     match message {
         ToWorker::Linked {} => spawn_local(async {
             port::send(&FromWorker::Hello(identity::hello(jobs::holdings()).await));
+            popup::set_linked(true);
             drop(registry::scripts().await);
         }),
-        ToWorker::Unlinked {} => jobs::abandon_all(),
+        ToWorker::Unlinked {} => {
+            popup::set_linked(false);
+            questions::abandon_all();
+            prompts::withdraw_all();
+            jobs::abandon_all();
+        }
         ToWorker::Run(job) => jobs::start(*job),
         ToWorker::Cancel { job } => jobs::cancel(job),
-        ToWorker::Answer { question, refusal } => jobs::answer(question, refusal),
+        ToWorker::Answer { question, outcome } => questions::answer(question, outcome),
+        ToWorker::Prompt { id, prompt } => prompts::show(id, prompt),
+        ToWorker::Withdraw { id } => prompts::withdraw(id),
+        ToWorker::Mode { mode } => popup::set_mode(mode),
         ToWorker::Release { session } => jobs::release(&session),
         ToWorker::Remember { holdings } => holdings.into_iter().for_each(jobs::remember),
         ToWorker::Reload {} => drop(chrome::call("runtime.reload", &[])),

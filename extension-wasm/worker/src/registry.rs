@@ -54,6 +54,10 @@ pub fn known(id: TabId) -> Option<Rc<Tab>> {
     TABS.with_borrow(|tabs| tabs.get(&id).map(|entry| entry.tab.clone()))
 }
 
+pub fn all() -> Vec<TabId> {
+    TABS.with_borrow(|tabs| tabs.keys().copied().collect())
+}
+
 fn with_entry<T>(id: TabId, work: impl FnOnce(&mut Entry) -> T) -> Option<T> {
     TABS.with_borrow_mut(|tabs| tabs.get_mut(&id).map(work))
 }

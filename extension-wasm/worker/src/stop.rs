@@ -1,11 +1,11 @@
-//! Cancelling Chrome's debugging bar stops every agent in this profile, until the person clicks the extension's icon.
+//! Cancelling Chrome's debugging bar stops every agent in this profile, until the person resumes from the popup.
 
 use std::cell::Cell;
 
 use serde_json::json;
 use tabclaw_protocol::{Fault, FaultKind};
 
-use crate::chrome;
+use crate::{chrome, popup};
 
 /// In session storage, so that the stop outlasts a worker and ends with the browser.
 const KEY: &str = "stopped.v1";
@@ -18,7 +18,7 @@ pub fn fault() -> Fault {
     Fault::new(
         FaultKind::Cancelled,
         "The person cancelled Chrome's debugging bar, which stops all work in this browser",
-        "Ask them whether to go on; they allow it by clicking Tabclaw in Chrome's extensions menu",
+        "Ask them whether to go on; they allow it with the switch in Tabclaw's popup",
     )
 }
 
@@ -28,10 +28,8 @@ pub fn check() -> Result<(), Fault> {
 
 pub fn set(is_stopped: bool) {
     IS_STOPPED.set(is_stopped);
-    let (badge, title) = if is_stopped { ("stop", "Tabclaw is stopped. Click to let agents go on") } else { ("", "") };
     drop(chrome::call("storage.session.set", &[json!({ KEY: is_stopped })]));
-    drop(chrome::call("action.setBadgeText", &[json!({ "text": badge })]));
-    drop(chrome::call("action.setTitle", &[json!({ "title": title })]));
+    popup::draw_badge();
 }
 
 pub async fn recall() {

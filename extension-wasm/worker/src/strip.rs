@@ -19,7 +19,7 @@ use crate::{chrome, registry};
 const LONGEST_TITLE: usize = 60;
 
 pub async fn query(filter: Value) -> Outcome<Vec<Value>> {
-    chrome::list("tabs.query", filter).await
+    Ok(chrome::list("tabs.query", filter).await?.into_iter().filter(|tab| !tabs::is_own(tab)).collect())
 }
 
 fn busy(id: TabId) -> Fault {
@@ -98,7 +98,9 @@ pub async fn detach(running: &Running) -> Outcome<Reply> {
     }
     registry::let_go(id).await;
     running.change(TabChange::GivenBack(id));
-    Ok(Reply::new(format!("{}\nit stays open, and is the person's", heading(&tab)), json!({ "tabId": id })))
+    let is_denied = running.without_denied(vec![&tab], |tab| address_of(tab)).await?.is_empty();
+    let name = if is_denied { format!("tab {id}") } else { heading(&tab) };
+    Ok(Reply::new(format!("{name}\nit stays open, and is the person's"), json!({ "tabId": id })))
 }
 
 /// The tab whose address starts like `pattern`: the session's own before the person's, and never another session's.

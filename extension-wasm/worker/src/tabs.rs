@@ -10,11 +10,11 @@ use tabclaw_engine::snapshot::BUDGET_BYTES;
 use tabclaw_engine::words::counted;
 use tabclaw_protocol::text::{address, cited, clipped};
 use tabclaw_protocol::tools::{CloseTabs, GroupColor, Navigate, SwitchTab};
-use tabclaw_protocol::wire::{Question, TabChange};
+use tabclaw_protocol::wire::{EXTENSION_ID, Question, TabChange};
 use tabclaw_protocol::{Fault, FaultKind, Reply, TabId};
 
 use crate::jobs::Running;
-use crate::{chrome, registry};
+use crate::{chrome, handoff, registry, strip};
 
 /// How long a page may hold up its tab's closing.
 const CLOSING_MS: f64 = 3000.0;
@@ -30,8 +30,17 @@ pub struct Placing<'a> {
     pub color: Option<GroupColor>,
 }
 
+pub fn own_origin() -> String {
+    format!("chrome-extension://{EXTENSION_ID}")
+}
+
+/// To tools, the extension's own pages do not exist.
+pub fn is_own(tab: &Value) -> bool {
+    ["url", "pendingUrl"].iter().filter_map(|name| tab[name].as_str()).any(|url| url.starts_with(&own_origin()))
+}
+
 pub async fn get(id: TabId) -> Outcome<Value> {
-    chrome::call("tabs.get", &[json!(id)]).await.map_err(|_| Fault::tab_closed(id))
+    chrome::call("tabs.get", &[json!(id)]).await.ok().filter(|tab| !is_own(tab)).ok_or_else(|| Fault::tab_closed(id))
 }
 
 pub fn id_of(tab: &Value) -> TabId {
@@ -127,13 +136,14 @@ pub async fn bring_forward(id: TabId) -> Outcome<()> {
 pub async fn tab_for_address(running: &Running, wants_new: bool, placing: &Placing<'_>) -> Outcome<TabId> {
     let own = running.job.holding.current.filter(|tab| running.job.holding.opened.contains(tab));
     let Some(id) = running.job.named_tab.or(own).filter(|_| !wants_new) else { return open(running, placing).await };
+    handoff::check(id)?;
     if registry::known(id).is_none_or(|tab| !tab.is_attached()) {
         let tab = match get(id).await {
             Err(_) if running.job.named_tab.is_none() => return open(running, placing).await,
             tab => tab?,
         };
         // The debugger cannot attach to a browser page, and must not see a closed one.
-        if running.admit(Question::Visit { url: address_of(&tab) }).await.is_err() {
+        if running.admit(Question::Peek { url: address_of(&tab) }).await.is_err() {
             return open(running, placing).await;
         }
     }
@@ -158,7 +168,7 @@ pub async fn navigate(running: &Rc<Running>, asked: &Navigate) -> Outcome<Reply>
         Destination::Address(_) => tab_for_address(running, wants_new, &placing).await?,
         _ => running.tab().ok_or_else(Fault::no_tab)?,
     };
-    let page = running.page(id).await?;
+    let page = running.leaving_page(id).await?;
     running.change(TabChange::Current(id));
     if !asked.background {
         bring_forward(id).await?;
@@ -175,11 +185,21 @@ pub async fn list(running: &Running) -> Outcome<Reply> {
     let groups = chrome::call("tabGroups.query", &[json!({})]).await.unwrap_or_default();
     let (holding, mut rows, mut listed, mut spent, mut count) = (&running.job.holding, Vec::new(), Vec::new(), 0, 0);
     let mut left_out = 0;
-    for window in windows.as_array().into_iter().flatten() {
+    let tabs_of = |window: &'_ Value| window["tabs"].as_array().cloned().unwrap_or_default();
+    let windows: Vec<&Value> =
+        windows.as_array().into_iter().flatten().filter(|it| !tabs_of(it).iter().all(is_own)).collect();
+    let open = running.without_denied(windows.iter().flat_map(|it| tabs_of(it)).collect(), address_of).await?;
+    for window in windows {
         rows.push(format!("window {}{}", window["id"], if window["focused"] == true { " focused" } else { "" }));
         let mut tabs = Vec::new();
-        for tab in window["tabs"].as_array().into_iter().flatten() {
-            let id = id_of(tab);
+        for mut tab in tabs_of(window).into_iter().filter(|tab| !is_own(tab)) {
+            let id = id_of(&tab);
+            let is_denied = open.iter().all(|other| id_of(other) != id);
+            if is_denied || handoff::check(id).is_err() {
+                let title = if is_denied { "(a site that is denied to agents)" } else { "(with the person)" };
+                (tab["title"], tab["url"]) = (json!(title), json!("about:blank"));
+            }
+            let tab = &tab;
             let owner = match () {
                 () if holding.holds(id) => "yours",
                 () if running.job.foreign_tabs.contains(&id) => "another-session's",
@@ -223,7 +243,7 @@ pub async fn list(running: &Running) -> Outcome<Reply> {
 }
 
 pub async fn switch(running: &Running, asked: &SwitchTab) -> Outcome<Reply> {
-    let tab = get(asked.tab_id).await?;
+    let tab = check_named(running, asked.tab_id).await?;
     running.admit(Question::Visit { url: address_of(&tab) }).await?;
     running.change(TabChange::Current(asked.tab_id));
     if !asked.background {
@@ -234,8 +254,9 @@ pub async fn switch(running: &Running, asked: &SwitchTab) -> Outcome<Reply> {
     Ok(Reply::new(format!("{}\nthis session works in it now", heading(&tab)), data))
 }
 
-/// Refuses a tab that is closed or another session's.
+/// Refuses a tab that is closed, another session's, or handed to the person.
 pub async fn check_named(running: &Running, id: TabId) -> Outcome<Value> {
+    handoff::check(id)?;
     if running.job.foreign_tabs.contains(&id) {
         return Err(Fault::new(
             FaultKind::Refused,
@@ -253,9 +274,8 @@ async fn tabs_to_close(running: &Running, asked: &CloseTabs) -> Outcome<Vec<TabI
         check_named(running, *id).await?;
     }
     if let Some(pattern) = &asked.url {
-        let all = chrome::call("tabs.query", &[json!({})]).await?;
-        let matching =
-            all.as_array().into_iter().flatten().filter(|tab| starts_like(&address_of(tab), pattern)).map(id_of);
+        let all = running.without_denied(strip::query(json!({})).await?, address_of).await?;
+        let matching = all.iter().filter(|tab| starts_like(&address_of(tab), pattern)).map(id_of);
         let (own, theirs): (Vec<_>, Vec<_>) = matching
             .filter(|id| !job.foreign_tabs.contains(id))
             .partition(|id| asked.confirm || holding.opened.contains(id));
@@ -296,6 +316,7 @@ pub async fn close(running: &Running, asked: &CloseTabs) -> Outcome<Reply> {
 }
 
 pub async fn close_these(running: &Running, ids: &[TabId]) -> Outcome<Reply> {
+    ids.iter().try_for_each(|id| handoff::check(*id))?;
     let closing = futures_util::future::join_all(ids.iter().map(|id| async {
         if let Some(tab) =
             registry::known(*id).filter(|tab| tab.is_attached() && running.job.holding.opened.contains(id))

@@ -9,7 +9,7 @@ use tabclaw_protocol::tools::{BrowserCall as Call, CaptureAction};
 use tabclaw_protocol::wire::TabChange;
 
 use crate::jobs::Running;
-use crate::{bookmarks, chrome, downloads, files, history, strip, tabs};
+use crate::{bookmarks, chrome, downloads, files, handoff, history, strip, tabs};
 
 pub async fn run(running: &Rc<Running>) -> Outcome<Reply> {
     // Boxing keeps each tool's state off the stack, and out of every other tool's future.
@@ -24,6 +24,7 @@ pub async fn run(running: &Rc<Running>) -> Outcome<Reply> {
         Call::ListTabs(_) => tabs::list(running).await,
         Call::SwitchTab(asked) => tabs::switch(running, asked).await,
         Call::CloseTabs(asked) => tabs::close(running, asked).await,
+        Call::Handoff(asked) => Box::pin(handoff::hand_over(running, asked)).await,
         Call::HandleDownload(asked) => downloads::handle_download(running, asked).await,
         Call::ReadDom(asked) => in_tab!(read::read_dom, asked),
         Call::Grep(asked) => in_tab!(grep::grep, asked),
@@ -36,7 +37,7 @@ pub async fn run(running: &Rc<Running>) -> Outcome<Reply> {
             if !asked.background {
                 tabs::bring_forward(id).await?;
             }
-            Box::pin(console::console(&*running.page(id).await?, asked)).await
+            Box::pin(console::console(&*running.leaving_page(id).await?, asked)).await
         }
         Call::Console(asked) => in_tab!(console::console, asked),
         Call::Screenshot(asked) => in_tab!(screenshot::screenshot, asked),
@@ -65,10 +66,10 @@ pub async fn run(running: &Rc<Running>) -> Outcome<Reply> {
         Call::ListGroups(asked) => strip::list_groups(running, asked).await,
         Call::Ungroup(asked) => strip::ungroup(running, asked).await,
         Call::CloseGroup(asked) => strip::close_group(running, asked).await,
-        Call::History(asked) => history::search(asked).await,
-        Call::SearchBookmarks(asked) => bookmarks::search(asked).await,
+        Call::History(asked) => history::search(running, asked).await,
+        Call::SearchBookmarks(asked) => bookmarks::search(running, asked).await,
         Call::AddBookmark(asked) => bookmarks::add(running, asked).await,
-        Call::DeleteBookmark(asked) => bookmarks::delete(asked).await,
+        Call::DeleteBookmark(asked) => bookmarks::delete(running, asked).await,
         Call::Storage(asked) => in_tab!(storage::storage, asked),
         Call::CdpExecute(asked) => in_tab!(cdp::cdp_execute, asked),
         Call::Emulate(asked) => {
@@ -84,7 +85,7 @@ pub async fn run(running: &Rc<Running>) -> Outcome<Reply> {
         Call::NetworkCapture(asked) if asked.action == CaptureAction::Start && asked.url.is_some() => {
             let id = tabs::tab_for_address(running, false, &tabs::Placing::default()).await?;
             running.change(TabChange::Current(id));
-            Box::pin(traffic::network_capture(&*running.page(id).await?, asked)).await
+            Box::pin(traffic::network_capture(&*running.leaving_page(id).await?, asked)).await
         }
         Call::NetworkCapture(asked) => in_tab!(traffic::network_capture, asked),
         Call::NetworkRequest(asked) => {

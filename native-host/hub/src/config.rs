@@ -1,16 +1,18 @@
 //! config.toml. The hub only reads it, and reads it again when it changes.
 
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
-use std::{fs, io};
+use std::time::Duration;
 
 use serde::Deserialize;
-use tabclaw_link::{BrowserKind, HostPattern, ProfileName, locked};
-use tabclaw_protocol::{Fault, FaultKind};
+use tabclaw_link::{BrowserKind, HostPattern, ProfileName};
+
+use crate::typed_file::{Format, TypedFile, check_version, from_toml};
 
 const VERSION: u32 = 1;
-const MAX_BYTES: u64 = 1024 * 1024;
+/// Short of the minute after which many MCP clients give up, so that they get to see the refusal.
+const ASK_SECONDS: u16 = 50;
+const MAX_ASK_SECONDS: u16 = 600;
+
+pub type ConfigFile = TypedFile<Config>;
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,54 +24,36 @@ pub struct Config {
     pub port: Option<u16>,
     pub chrome: Option<String>,
     pub chrome_args: Vec<String>,
+    /// Further folders whose files agents may upload.
+    pub folders: Vec<String>,
+    ask_seconds: Option<u16>,
 }
 
 impl Config {
+    /// How long the person has to answer a question.
+    pub fn ask_wait(&self) -> Duration {
+        Duration::from_secs(self.ask_seconds.unwrap_or(ASK_SECONDS).into())
+    }
+}
+
+impl Format for Config {
+    const FILE: &str = "config.toml";
+    const REMEDY: &str = "Correct or remove it";
+
     fn parse(text: &str) -> Result<Self, String> {
-        let config: Self = toml::from_str(text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            format!("line {}: {}", before.matches('\n').count() + 1, error.message().trim_end_matches(['.', '\n']))
-        })?;
-        match config.version {
-            None | Some(VERSION) => Ok(config),
-            Some(other) => Err(format!("it has version {other}, and this Tabclaw reads version {VERSION}")),
+        let config: Self = from_toml(text)?;
+        check_version(config.version, VERSION)?;
+        if config.ask_seconds.is_some_and(|seconds| !(1..=MAX_ASK_SECONDS).contains(&seconds)) {
+            return Err(format!("ask_seconds must be from 1 to {MAX_ASK_SECONDS}"));
         }
-    }
-}
-
-type Stamp = (Option<SystemTime>, u64);
-
-pub struct ConfigFile {
-    path: PathBuf,
-    last: Mutex<Option<(Stamp, Arc<Config>)>>,
-}
-
-impl ConfigFile {
-    pub fn new(path: PathBuf) -> Self {
-        Self { path, last: Mutex::default() }
-    }
-
-    /// A damaged file fails every call that needs it, rather than falling back on settings that nobody chose.
-    pub fn current(&self) -> Result<Arc<Config>, Fault> {
-        let fault = |cause: String| {
-            Fault::new(FaultKind::Io, format!("Cannot use {}: {cause}", self.path.display()), "Correct or remove it")
-        };
-        let stamp = match fs::metadata(&self.path) {
-            Ok(found) if !found.is_file() || found.len() > MAX_BYTES => {
-                return Err(fault("it is not a file of at most 1 MiB".into()));
-            }
-            Ok(found) => (found.modified().ok(), found.len()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Arc::default()),
-            Err(error) => return Err(fault(error.to_string())),
-        };
-        let mut last = locked(&self.last);
-        if let Some((_, config)) = last.as_ref().filter(|(seen, _)| *seen == stamp) {
-            return Ok(config.clone());
+        match config
+            .folders
+            .iter()
+            .find(|folder| !folder.starts_with("~/") && std::path::Path::new(folder).is_relative())
+        {
+            Some(folder) => Err(format!("the folder {folder:?} must be a full path, or start with ~/")),
+            None => Ok(config),
         }
-        let text = fs::read_to_string(&self.path).map_err(|error| fault(error.to_string()))?;
-        let config = Arc::new(Config::parse(&text).map_err(fault)?);
-        *last = Some((stamp, config.clone()));
-        Ok(config)
     }
 }
 
@@ -108,11 +92,11 @@ mod tests {
     #[test]
     fn an_edit_counts_from_the_next_call() {
         let scratch = tempfile::tempdir().unwrap();
-        let file = ConfigFile::new(scratch.path().join("config.toml"));
+        let file = ConfigFile::new(&tabclaw_link::Home::at(scratch.path()).unwrap());
         assert_eq!(file.current().unwrap().allow.len(), 0);
-        fs::write(&file.path, SAMPLE).unwrap();
+        std::fs::write(file.path(), SAMPLE).unwrap();
         assert_eq!(file.current().unwrap().allow.len(), 1);
-        fs::write(&file.path, "allow = [").unwrap();
+        std::fs::write(file.path(), "allow = [").unwrap();
         assert!(file.current().unwrap_err().cause.contains("config.toml: line 1"));
     }
 }

@@ -15,6 +15,8 @@ pub struct Holdings {
 #[derive(Default)]
 struct Seat {
     holding: Holding,
+    /// The name of the client that last worked for the session.
+    agent: String,
     /// The current tab, if it has gone and none has taken its place.
     lost: Option<TabId>,
 }
@@ -80,6 +82,20 @@ impl Holdings {
         self.urls.extend(named_tab.or(holding.current).filter(|tab| holding.holds(*tab)).zip(url));
     }
 
+    pub fn name(&mut self, session: &str, agent: String) {
+        if let Some(seat) = self.seats.get_mut(session) {
+            seat.agent = agent;
+        }
+    }
+
+    /// Each session that has tabs, by its client's name.
+    pub fn agents(&self) -> impl Iterator<Item = (&str, Vec<TabId>)> {
+        let tabs = |seat: &Seat| [&seat.holding.opened[..], &seat.holding.borrowed].concat();
+        let mut agents: Vec<_> = self.seats.values().map(|seat| (seat.agent.as_str(), tabs(seat))).collect();
+        agents.sort();
+        agents.into_iter().filter(|(_, tabs)| !tabs.is_empty())
+    }
+
     pub fn tab_closed(&mut self, tab: TabId) {
         self.seats.values_mut().for_each(|seat| seat.apply(TabChange::Gone(tab)));
         self.urls.remove(&tab);
@@ -88,7 +104,7 @@ impl Holdings {
     /// Takes what a worker remembers. It saw the end of jobs whose replies were lost, so its word counts.
     pub fn adopt(&mut self, holding: Holding) {
         let session = holding.session.clone();
-        self.seats.insert(session, Seat { holding, lost: None });
+        self.seats.insert(session, Seat { holding, ..Seat::default() });
     }
 
     pub fn release(&mut self, session: &str) {

@@ -2,22 +2,29 @@
 //!
 //! It knows what a tool needs (addresses, files, a tab, time), never what a tool does in a page.
 
+pub mod audit;
 mod browser;
 mod browsers;
 mod config;
 pub mod doctor;
 mod doors;
 mod files;
+mod folders;
 mod gate;
 mod holdings;
 mod job;
 mod life;
 mod log;
 mod managed;
+mod pending;
 mod pipeline;
+pub mod policy;
+mod popup;
 mod profiles;
 mod queues;
+pub mod secrets;
 mod sessions;
+mod typed_file;
 mod upgrade;
 mod worker;
 
@@ -27,14 +34,19 @@ use std::time::Instant;
 pub use life::{Running, start};
 use tabclaw_link::{Caller, Home, Status, locked};
 use tabclaw_protocol::{TabId, VERSION};
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::{Notify, Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
 struct Hub {
     home: Home,
     url: String,
     config: config::ConfigFile,
+    policy: policy::PolicyFile,
+    /// Tells running calls to look whether the person has paused them.
+    policy_changes: watch::Sender<()>,
+    secrets: secrets::SecretsFile,
     gate: gate::Gate,
+    audit: audit::Audit,
     log: log::Log,
     browsers: browsers::Browsers,
     sessions: Mutex<sessions::Sessions>,
@@ -63,6 +75,16 @@ impl Hub {
         }
     }
 
+    fn holds_something(&self, session: &str) -> bool {
+        self.browsers.are_used_by(session) || locked(&self.gate.consents).has(session)
+    }
+
+    /// Lets go of all that an ended session had.
+    fn release(&self, session: &str) {
+        self.browsers.release(session);
+        locked(&self.gate.consents).end(session);
+    }
+
     /// Keeps a session alive until the result is dropped.
     fn enter(self: &Arc<Self>, session: &str, lasting: bool) -> Presence {
         locked(&self.sessions).enter(session, lasting);
@@ -78,10 +100,10 @@ struct Presence {
 impl Drop for Presence {
     fn drop(&mut self) {
         let Self { hub, session } = self;
-        let holds_something = || hub.browsers.are_used_by(session);
+        let holds_something = || hub.holds_something(session);
         let leaving = locked(&hub.sessions).leave(session, Instant::now(), holds_something);
         if leaving == sessions::Leaving::Ended {
-            hub.browsers.release(session);
+            hub.release(session);
         }
         if leaving != sessions::Leaving::StillUsed {
             hub.sessions_changed.notify_one();

@@ -7,19 +7,24 @@ use tabclaw_link::election::{self, Office};
 use tabclaw_link::socket::Listener;
 use tabclaw_link::{Caller, Home, Status, home_fault, locked, write_private};
 use tabclaw_protocol::{Fault, VERSION};
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::{Notify, Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
+use crate::audit::Audit;
 use crate::browsers::Browsers;
 use crate::config::ConfigFile;
 use crate::doors::{http, socket};
 use crate::gate::Gate;
 use crate::log::Log;
+use crate::policy::PolicyFile;
 use crate::queues::Queues;
+use crate::secrets::SecretsFile;
 use crate::{Hub, managed, pipeline};
 
 /// How long a background hub stays after its last session.
 const LINGER: Duration = Duration::from_secs(60);
+
+const LOG_BYTES: u64 = 1024 * 1024;
 
 /// A hub that holds the office and listens.
 pub struct Running {
@@ -33,7 +38,7 @@ pub struct Running {
 /// With a `foreground` caller the hub never leaves by itself, and HTTP callers get that caller's settings.
 pub async fn start(home: Home, foreground: Option<Caller>) -> Result<Option<Running>, Fault> {
     let Some(office) = election::stand(&home)? else { return Ok(None) };
-    let config = ConfigFile::new(home.config_file());
+    let config = ConfigFile::new(&home);
     let door = http::Door::open(&home, config.current()?.port).await?;
     let listener = Listener::bind(&home).map_err(|error| home_fault("open the hub's socket", error))?;
     // Waiting relays watch for this file.
@@ -46,7 +51,11 @@ pub async fn start(home: Home, foreground: Option<Caller>) -> Result<Option<Runn
         url: format!("http://127.0.0.1:{}", door.port),
         config,
         gate: Gate::new(door.port),
-        log: Log::new(home.dir().join("hub.log")),
+        policy: PolicyFile::new(&home),
+        policy_changes: watch::Sender::new(()),
+        secrets: SecretsFile::new(&home),
+        audit: Audit::new(&home),
+        log: Log::new(home.dir().join("hub.log"), LOG_BYTES),
         home,
         browsers: Browsers::new(),
         sessions: Mutex::default(),
@@ -93,8 +102,8 @@ impl Running {
 /// Ends idle sessions. Returns when the hub itself has been idle for long enough.
 async fn keep_house(hub: &Hub) {
     loop {
-        let expired = locked(&hub.sessions).expire(Instant::now(), |session| hub.browsers.are_used_by(session));
-        expired.iter().for_each(|session| hub.browsers.release(session));
+        let expired = locked(&hub.sessions).expire(Instant::now(), |session| hub.holds_something(session));
+        expired.iter().for_each(|session| hub.release(session));
         let is_idle = || hub.is_background && locked(&hub.sessions).is_empty();
         let was_idle = is_idle();
         let wake_at = if was_idle { Some(Instant::now() + LINGER) } else { locked(&hub.sessions).next_expiry() };

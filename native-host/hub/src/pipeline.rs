@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tabclaw_link::{BrowserKind, Caller, Progress, ToolCall, locked};
+use serde_json::json;
+use tabclaw_link::{Attendant, Caller, ToolCall, locked};
 use tabclaw_protocol::declare::TabUse;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::tools::{self, BrowserCall, Call, HubCall};
@@ -12,12 +13,13 @@ use tabclaw_protocol::{Blob, Fault, FaultKind, Reply, TabId};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use crate::audit::Entry;
 use crate::browser::Browser;
-use crate::gate::Rules;
-use crate::job::Watch;
+use crate::folders::Folders;
+use crate::gate::Inquiry;
 use crate::queues::Turn;
 use crate::worker::{Worker, next_job_id};
-use crate::{Hub, doctor, files, sessions};
+use crate::{Hub, doctor, files, job, sessions};
 
 pub const MAX_CALLS: usize = 1000;
 
@@ -31,19 +33,28 @@ const MAX_LABEL_CHARS: usize = 40;
 
 impl Hub {
     /// Dropping the future cancels the call, which winds down by itself.
-    pub async fn call(self: &Arc<Self>, caller: Arc<Caller>, call: ToolCall, progress: Progress) -> Reply {
+    pub async fn call(self: &Arc<Self>, caller: Arc<Caller>, call: ToolCall, attendant: Attendant) -> Reply {
         let cancel = CancellationToken::new();
         let _cancel_on_drop = cancel.clone().drop_guard();
-        let began = Instant::now();
-        let mut task =
-            tokio::spawn(Passage { hub: self.clone(), caller, progress: progress.clone(), cancel }.run(call));
-        loop {
-            match timeout(HEARTBEAT, &mut task).await {
-                Ok(ended) => {
-                    return ended.unwrap_or_else(|_| Fault::outcome_unknown("the hub failed during the call").into());
+        let (began, progress) = (Instant::now(), attendant.progress.clone());
+        let (mut policy_changes, mut pause) = (self.policy_changes.subscribe(), None);
+        let passage = Passage { hub: self.clone(), caller, attendant, cancel: cancel.clone() };
+        let mut task = tokio::spawn(passage.run(call));
+        let reply = loop {
+            tokio::select! {
+                ended = timeout(HEARTBEAT, &mut task) => match ended {
+                    Ok(ended) => break ended.unwrap_or_else(|_| Fault::outcome_unknown("the hub failed during the call").into()),
+                    Err(_) => progress(format!("Still working after {} s", began.elapsed().as_secs())),
+                },
+                Ok(()) = policy_changes.changed(), if pause.is_none() => {
+                    pause = self.check_mode().err().inspect(|_| cancel.cancel());
                 }
-                Err(_) => progress(format!("Still working after {} s", began.elapsed().as_secs())),
             }
+        };
+        match pause.filter(|_| reply.fault.is_some()) {
+            // What the call says of how far it got stays.
+            Some(pause) => Reply { text: format!("{pause}\n{}", reply.text), fault: Some(pause), ..reply },
+            None => reply,
         }
     }
 }
@@ -52,7 +63,7 @@ impl Hub {
 struct Passage {
     hub: Arc<Hub>,
     caller: Arc<Caller>,
-    progress: Progress,
+    attendant: Attendant,
     cancel: CancellationToken,
 }
 
@@ -60,27 +71,43 @@ struct Passage {
 struct Admitted {
     browser: Arc<Browser>,
     worker: Arc<Worker>,
-    rules: Rules,
-    cleared: Vec<String>,
-    attachments: Vec<Blob>,
     turns: [Option<Turn>; 2],
 }
 
 impl Passage {
     async fn run(self, mut call: ToolCall) -> Reply {
         let began = Instant::now();
+        let mut entry = Entry { agent: label(&call.label), ..Entry::default() };
         let (name, outcome) = match tools::parse(&call.tool, call.arguments.take()) {
-            Ok(request) => (request.tool.name, self.dispatch(request, call).await),
+            Ok(request) => (request.tool.name, self.dispatch(request, call, &mut entry).await),
             Err(fault) => (tools::find(&call.tool).map_or("unknown", |tool| tool.name), Err(fault)),
         };
-        let reply = outcome.unwrap_or_else(Reply::from);
+        let mut reply = outcome.unwrap_or_else(Reply::from);
+        // No call reaches the browser while the secrets cannot be read, but they may have been damaged since.
+        match self.hub.secrets.current() {
+            Ok(secrets) => {
+                secrets.scrub_reply(&mut reply);
+                entry.targets.iter_mut().chain([&mut entry.url]).for_each(|text| secrets.scrub(text));
+            }
+            Err(fault) if !entry.action.is_empty() => (reply, entry) = (fault.into(), Entry::default()),
+            Err(_) => {}
+        }
+        if !reply.files.is_empty() {
+            let home = self.hub.home.clone();
+            reply = off_thread(move || Ok(files::save(&home, reply))).await.unwrap_or_else(Reply::from);
+        }
         let outcome = reply.fault.as_ref().map_or("Done".into(), |fault| format!("{:?}", fault.kind));
         self.hub.log.note(format_args!("{} {name} {outcome} {} ms", self.caller.session, began.elapsed().as_millis()));
+        if !entry.action.is_empty() {
+            let outcome = reply.fault.as_ref().map_or(json!("done"), |fault| json!(fault.kind));
+            self.hub.audit.record(Entry { outcome: outcome.as_str().unwrap_or_default().into(), ..entry });
+        }
         reply
     }
 
-    async fn dispatch(&self, request: tools::Request, asked: ToolCall) -> Result<Reply, Fault> {
-        let Self { hub, caller, progress, cancel } = self;
+    /// Fills in `entry` for a call that is meant for the browser.
+    async fn dispatch(&self, request: tools::Request, asked: ToolCall, entry: &mut Entry) -> Result<Reply, Fault> {
+        let Self { hub, caller, attendant, cancel } = self;
         let mut call = match request.call {
             Call::Browser(call) => call,
             Call::Hub(HubCall::ToolDocs(asked)) => return tools::tool_docs(&asked),
@@ -92,6 +119,9 @@ impl Passage {
             }
             Call::Hub(HubCall::Raw(_)) => unreachable!("parse gives the call inside browser_raw"),
         };
+        entry.action = call.name().into();
+        entry.url = call.addresses_mut().last().map(|url| url.to_string()).unwrap_or_default();
+        hub.check_mode().and(hub.secrets.current())?;
         let _slot = hub.call_slots.try_acquire().map_err(|_| {
             Fault::new(FaultKind::TooLarge, format!("{MAX_CALLS} calls are already waiting"), "Let some end first")
         })?;
@@ -99,60 +129,68 @@ impl Passage {
         let own = hub.enter(&caller.session, caller.lasting);
         let named = session_id.as_ref().map(|id| hub.enter(&sessions::named(id), true));
         let session = &named.as_ref().unwrap_or(&own).session;
+        let inquiry = Arc::new(Inquiry {
+            hub: hub.clone(),
+            caller: caller.clone(),
+            attendant: attendant.clone(),
+            config: hub.config.current()?,
+            session: session.clone(),
+            agent: entry.agent.clone(),
+            site_grant: call.site_grant(),
+        });
 
-        let admitted = cancel.run_until_cancelled(timeout(QUEUE_WAIT, self.admit(&mut call, session, named_tab))).await;
-        let Admitted { browser, worker, rules, mut cleared, attachments, turns } =
-            admitted.ok_or_else(Fault::cancelled)?.map_err(|_| {
-                let cause =
-                    format!("Earlier calls kept the tab busy for {} s, so this one was not run", QUEUE_WAIT.as_secs());
-                Fault::new(FaultKind::Timeout, cause, "Wait for them, or work in another tab")
-            })??;
+        let admission = async {
+            // Taken before anything slow, so that calls sent together run in the order sent.
+            let is_in_line = matches!(call.tab_use(), TabUse::Queued | TabUse::Optional) && named_tab.is_none();
+            let session_turn =
+                if is_in_line { Some(in_time(hub.session_queues.turn(session.clone())).await?) } else { None };
+            let cleared = inquiry.authorise(&mut call).await?;
+            let attachments = self.attachments(&call, &inquiry).await?;
+            Ok((cleared, attachments, in_time(self.admit(&call, &inquiry, named_tab, session_turn)).await??))
+        };
+        let (mut cleared, attachments, Admitted { browser, worker, turns }) =
+            cancel.run_until_cancelled(admission).await.unwrap_or_else(|| Err(Fault::cancelled()))?;
 
         let job = {
             let holdings = locked(&browser.holdings);
             let holding = holdings.of(session);
             let last_url = named_tab.or(holding.current).and_then(|tab| holdings.url(tab));
-            cleared.extend(last_url.and_then(|url| hub.gate.cleared_origin(&rules, url)));
+            cleared.extend(last_url.and_then(|url| inquiry.cleared_origin(url)));
             Job {
                 id: next_job_id(),
                 deadline_ms: call.deadline().as_millis() as u32,
                 call,
                 holding,
-                label: label(&asked.label),
+                label: entry.agent.clone(),
                 named_tab,
                 foreign_tabs: holdings.foreign(session),
                 cleared,
                 attachments,
                 wants_data: asked.wants_data,
-                headless: browser.kind == BrowserKind::Headless,
             }
         };
-        let reply = Watch { hub, rules, progress, cancel }.run(worker, job).await?;
+        let done = job::watch(inquiry, worker, job, cancel).await?;
         drop(turns);
-
-        if reply.files.is_empty() {
-            return Ok(reply);
+        entry.targets = done.targets;
+        if let Some(url) = done.url.filter(|_| entry.url.is_empty()) {
+            entry.url = url;
         }
-        let home = hub.home.clone();
-        off_thread(move || Ok(files::save(&home, reply))).await
+        Ok(done.reply)
     }
 
-    async fn admit(&self, call: &mut BrowserCall, session: &str, named_tab: Option<TabId>) -> Result<Admitted, Fault> {
+    async fn admit(
+        &self,
+        call: &BrowserCall,
+        Inquiry { config, session, .. }: &Inquiry,
+        named_tab: Option<TabId>,
+        mut session_turn: Option<Turn>,
+    ) -> Result<Admitted, Fault> {
         let (hub, tab_use) = (&self.hub, call.tab_use());
         let queues = matches!(tab_use, TabUse::Queued | TabUse::Optional);
-        // Taken before anything slow, so that calls sent together run in the order sent.
-        let mut session_turn =
-            if queues && named_tab.is_none() { Some(hub.session_queues.turn(session.into()).await) } else { None };
-
-        let config = hub.config.current()?;
-        let rules = hub.gate.rules([&self.caller.allow[..], &config.allow].concat());
-        let cleared = hub.gate.authorise(&rules, call).await?;
-        let attachments = self.attachments(call).await?;
-
-        let mut browser = hub.browser_for(&self.caller, &config, session).await?;
+        let mut browser = hub.browser_for(&self.caller, config, session).await?;
         match browser.worker().await {
             // It had died, and the hub had not noticed yet. Nothing was sent, so another may take its place.
-            Err(_) if browser.has_closed() => browser = hub.browser_for(&self.caller, &config, session).await?,
+            Err(_) if browser.has_closed() => browser = hub.browser_for(&self.caller, config, session).await?,
             outcome => drop(outcome?),
         }
 
@@ -170,7 +208,7 @@ impl Passage {
         // Both may have changed during the wait.
         let worker = browser.worker().await?;
         check_free(call)?;
-        Ok(Admitted { browser, worker, rules, cleared, attachments, turns: [session_turn, tab_turn] })
+        Ok(Admitted { browser, worker, turns: [session_turn, tab_turn] })
     }
 
     async fn tab_turn(
@@ -195,11 +233,18 @@ impl Passage {
         }
     }
 
-    async fn attachments(&self, call: &BrowserCall) -> Result<Vec<Blob>, Fault> {
+    async fn attachments(&self, call: &BrowserCall, inquiry: &Inquiry) -> Result<Vec<Blob>, Fault> {
         let Some(paths) = Some(call.file_paths()).filter(|paths| !paths.is_empty()) else { return Ok(Vec::new()) };
-        let (home, folder) = (self.hub.home.clone(), self.caller.folder.clone());
-        off_thread(move || files::read_attachments(&home, folder.as_deref(), &paths)).await
+        let folders = Folders::new(&self.hub.home, self.caller.folder.as_deref(), &inquiry.config.folders);
+        off_thread(move || files::read_attachments(&folders, &paths)).await
     }
+}
+
+async fn in_time<T>(wait: impl Future<Output = T>) -> Result<T, Fault> {
+    timeout(QUEUE_WAIT, wait).await.map_err(|_| {
+        let cause = format!("Earlier calls kept the tab busy for {} s, so this one was not run", QUEUE_WAIT.as_secs());
+        Fault::new(FaultKind::Timeout, cause, "Wait for them, or work in another tab")
+    })
 }
 
 fn label(client_name: &str) -> String {

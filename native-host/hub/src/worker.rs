@@ -9,13 +9,15 @@ use serde::Deserialize;
 use tabclaw_link::frame::{Frame, Outbox};
 use tabclaw_link::socket::Reader;
 use tabclaw_link::{Caller, locked, random_hex};
+use tabclaw_protocol::consent::{Choice, Prompt};
 use tabclaw_protocol::wire::{Done, FromWorker, Hello, Job, Question, ToWorker};
-use tabclaw_protocol::{Fault, FaultKind, Reply, TabId, VERSION};
+use tabclaw_protocol::{Fault, FaultKind, TabId, VERSION};
 use tokio::io::AsyncBufReadExt;
 use tokio::sync::mpsc;
 
 use crate::browser::{Browser, Link};
 use crate::browsers::ARRIVAL_WAIT;
+use crate::pending::Pending;
 use crate::{Hub, profiles};
 
 /// How long an extension that was told to reload has to go, and then to come back.
@@ -27,7 +29,7 @@ pub const MISMATCH_REMEDY: &str = "Run `tabclaw stop` and `tabclaw install`, the
 pub enum JobEvent {
     Progress(String),
     Ask { id: u64, question: Question },
-    Done(Reply),
+    Done(Box<Done>),
 }
 
 pub struct Worker {
@@ -35,6 +37,8 @@ pub struct Worker {
     version: String,
     pub build: String,
     pub product: String,
+    pub has_windows: bool,
+    prompts: Pending,
     /// A job stays until its `Done`, even if its caller has left, since that tells which tabs it opened.
     jobs: Mutex<HashMap<u64, RunningJob>>,
     /// The sessions that this worker has heard of.
@@ -43,6 +47,7 @@ pub struct Worker {
 
 struct RunningJob {
     session: String,
+    label: String,
     named_tab: Option<TabId>,
     events: mpsc::UnboundedSender<JobEvent>,
 }
@@ -66,12 +71,33 @@ impl Worker {
     pub fn start(&self, job: Job) -> Result<mpsc::UnboundedReceiver<JobEvent>, Fault> {
         self.check_version()?;
         let (events, receiver) = mpsc::unbounded_channel();
-        let (id, running) =
-            (job.id, RunningJob { session: job.holding.session.clone(), named_tab: job.named_tab, events });
+        let (id, running) = (
+            job.id,
+            RunningJob {
+                session: job.holding.session.clone(),
+                label: job.label.clone(),
+                named_tab: job.named_tab,
+                events,
+            },
+        );
         self.outbox.send(&ToWorker::Run(Box::new(job)))?;
         locked(&self.sessions).insert(running.session.clone());
         locked(&self.jobs).insert(id, running);
         Ok(receiver)
+    }
+
+    /// Shows a prompt in the extension's window, until it is answered or the future is dropped.
+    pub async fn prompt(self: Arc<Self>, prompt: Prompt) -> Option<Choice> {
+        struct Shown<'a>(&'a Worker, u64);
+        impl Drop for Shown<'_> {
+            fn drop(&mut self) {
+                self.0.outbox.tell(&ToWorker::Withdraw { id: self.1 });
+            }
+        }
+        let (id, choice) = self.prompts.open();
+        let _shown = Shown(&self, id);
+        self.outbox.tell(&ToWorker::Prompt { id, prompt });
+        choice.await
     }
 
     /// Whether the worker had heard of the session.
@@ -109,6 +135,8 @@ pub async fn serve(hub: Arc<Hub>, mut reader: Reader, outbox: Outbox, ticket: Op
         version: hello.version.clone(),
         build: hello.build.clone(),
         product: hello.product.clone(),
+        has_windows: hello.has_windows,
+        prompts: Pending::default(),
         jobs: Mutex::default(),
         sessions: Mutex::default(),
     };
@@ -152,6 +180,11 @@ impl Conversation {
         if !holdings.is_empty() && worker.check_version().is_ok() {
             worker.outbox.tell(&ToWorker::Remember { holdings });
         }
+        if let Ok(policy) = hub.policy.current()
+            && worker.check_version().is_ok()
+        {
+            worker.outbox.tell(&ToWorker::Mode { mode: policy.mode() });
+        }
         hub.sessions_changed.notify_one();
         browser.link.send_replace(Link::Up(worker.clone()));
         hub.log.note(format_args!("{} connected", browser.name()));
@@ -164,16 +197,24 @@ impl Conversation {
             Ok(FromWorker::Progress { job, message }) => drop(worker.deliver(job, JobEvent::Progress(message))),
             Ok(FromWorker::Ask { id, job, question }) => {
                 if !worker.deliver(job, JobEvent::Ask { id, question }) {
-                    worker.outbox.tell(&ToWorker::Answer { question: id, refusal: Some(Fault::cancelled()) });
+                    worker.outbox.tell(&ToWorker::Answer { question: id, outcome: Err(Fault::cancelled()) });
                 }
             }
             Ok(FromWorker::TabClosed { tab }) => locked(&browser.holdings).tab_closed(tab),
-            Ok(FromWorker::Hello(_)) => {}
+            Ok(FromWorker::Chosen { id, choice }) => worker.prompts.settle(id, choice),
+            Ok(FromWorker::Popup { id, request }) => {
+                let (hub, browser, worker) = (hub.clone(), browser.clone(), worker.clone());
+                tokio::spawn(async move {
+                    let outcome = hub.serve_popup(&browser, request).await;
+                    worker.outbox.tell(&ToWorker::Answer { question: id, outcome });
+                });
+            }
+            Ok(FromWorker::Hello(_) | FromWorker::Summon {}) => {}
             Err(error) => {
                 hub.log.note(format_args!("{} sent a frame that cannot be read", browser.name()));
                 if let Ok(Outline { done }) = frame.parse() {
                     let reply = Fault::outcome_unknown(format!("the browser's reply cannot be read ({error})")).into();
-                    self.finish(Done { job: done.job, reply, changes: Vec::new(), url: None });
+                    self.finish(Done { job: done.job, reply, ..Done::default() });
                 }
             }
         }
@@ -182,16 +223,18 @@ impl Conversation {
     fn finish(&self, done: Done) {
         let Some(job) = locked(&self.worker.jobs).remove(&done.job) else { return };
         if locked(&self.hub.sessions).is_alive(&job.session) {
-            locked(&self.browser.holdings).record(&job.session, &done.changes, job.named_tab, done.url);
+            locked(&self.browser.holdings).record(&job.session, &done.changes, job.named_tab, done.url.clone());
+            locked(&self.browser.holdings).name(&job.session, job.label);
         } else {
             self.worker.outbox.tell(&ToWorker::Release { session: job.session });
         }
-        let _ = job.events.send(JobEvent::Done(done.reply));
+        let _ = job.events.send(JobEvent::Done(done.into()));
     }
 
     fn end(&self) {
         let Self { hub, browser, worker } = self;
         locked(&worker.jobs).clear();
+        worker.prompts.clear();
         // A new worker may have connected before the old one's end was noticed.
         if matches!(&*browser.link.borrow(), Link::Up(current) if Arc::ptr_eq(current, worker)) {
             browser.link.send_replace(Link::Awaited);

@@ -51,7 +51,7 @@ impl Worker {
     async fn next(&mut self) -> ToWorker {
         loop {
             match Frame::read(&mut self.reader).await.unwrap().unwrap().parse().unwrap() {
-                ToWorker::Remember { .. } => {}
+                ToWorker::Remember { .. } | ToWorker::Mode { .. } => {}
                 other => return other,
             }
         }
@@ -66,7 +66,13 @@ impl Worker {
 
     fn finish(&self, job: &Job, changes: &[TabChange]) {
         let (reply, url) = (Reply::new("done", Value::Null), Some("http://localhost:1/page".into()));
-        self.outbox.tell(&FromWorker::Done(Box::new(Done { job: job.id, reply, changes: changes.into(), url })));
+        self.outbox.tell(&FromWorker::Done(Box::new(Done {
+            job: job.id,
+            reply,
+            changes: changes.into(),
+            url,
+            ..Done::default()
+        })));
     }
 
     async fn open_tab(&mut self) -> Job {
@@ -131,7 +137,7 @@ async fn the_gate_answers_a_job_s_questions() {
         worker.outbox.tell(&FromWorker::Ask { id: 5, job, question: Question::Visit { url: url.into() } });
         let answer = worker.next().await;
         assert!(
-            matches!(&answer, ToWorker::Answer { question: 5, refusal } if refusal.is_none() == passes),
+            matches!(&answer, ToWorker::Answer { question: 5, outcome } if outcome.is_ok() == passes),
             "{answer:?}"
         );
     }

@@ -12,16 +12,13 @@ use tokio::time::{sleep, timeout};
 
 use crate::frame::{Frame, Outbox};
 use crate::messages::{FromHub, Greeting, HubRequest, ToHub};
-use crate::{Caller, Home, Status, ToolCall, election, locked, socket};
+use crate::{Asking, Attendant, Caller, Home, HostPattern, Status, ToolCall, election, locked, socket};
 
 const START_WAIT: Duration = Duration::from_secs(15);
 const STOP_WAIT: Duration = Duration::from_secs(15);
 const RETRY_PAUSE: Duration = Duration::from_millis(5);
 /// The hub reports on every running call far more often than this.
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
-
-/// Takes a running call's news.
-pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
 
 pub struct Client {
     home: Home,
@@ -36,20 +33,27 @@ impl Client {
 
     /// Runs a tool. A failure is a reply with a `fault`.
     pub async fn call(&self, tool: &str, arguments: Value) -> Reply {
-        let call = ToolCall { tool: tool.into(), arguments, label: "Tabclaw".into(), wants_data: true };
-        self.call_with(call, Arc::new(drop)).await
+        let call = ToolCall { tool: tool.into(), arguments, label: "Tabclaw".into(), wants_data: true, can_ask: false };
+        self.call_with(call, Attendant::nobody()).await
     }
 
     /// Dropping the future cancels the call.
-    pub async fn call_with(&self, call: ToolCall, progress: Progress) -> Reply {
-        let run = async { self.connect_or_start().await?.request(HubRequest::Call(call), progress).await };
+    pub async fn call_with(&self, call: ToolCall, attendant: Attendant) -> Reply {
+        let call = ToolCall { can_ask: attendant.asker.is_some(), ..call };
+        let run = async { self.connect_or_start().await?.request(HubRequest::Call(call), attendant).await };
         run.await.unwrap_or_else(Reply::from)
     }
 
     /// Makes a request of the hub itself. A failure is an error.
     pub async fn ask(&self, request: HubRequest) -> Result<Reply, Fault> {
-        let mut reply = self.connect_or_start().await?.request(request, Arc::new(drop)).await?;
+        let mut reply = self.connect_or_start().await?.request(request, Attendant::nobody()).await?;
         reply.fault.take().map_or(Ok(reply), Err)
+    }
+
+    /// Tells the hub, if one runs, and waits until it has acted on the change.
+    pub async fn policy_changed(&self, forget: Option<HostPattern>) -> Result<(), Fault> {
+        let Some(connection) = self.connect(false).await? else { return Ok(()) };
+        connection.request(HubRequest::PolicyChanged { forget }, Attendant::nobody()).await?.fault.map_or(Ok(()), Err)
     }
 
     /// `None` if no hub runs.
@@ -138,7 +142,9 @@ impl Connection {
         let calls = waiting.clone();
         tokio::spawn(async move {
             while let Ok(Some(frame)) = Frame::read(&mut reader).await
-                && let Ok(message @ (FromHub::Progress { id, .. } | FromHub::Reply { id, .. })) = frame.parse()
+                && let Ok(
+                    message @ (FromHub::Progress { id, .. } | FromHub::Ask { id, .. } | FromHub::Reply { id, .. }),
+                ) = frame.parse()
             {
                 locked(&calls).get(&id).map(|call| call.send(message));
             }
@@ -148,7 +154,7 @@ impl Connection {
         Ok(Some(Arc::new(Self { outbox, waiting, open, last_id: 0.into() })))
     }
 
-    async fn request(&self, request: HubRequest, progress: Progress) -> Result<Reply, Fault> {
+    async fn request(&self, request: HubRequest, attendant: Attendant) -> Result<Reply, Fault> {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         let (sender, mut messages) = mpsc::unbounded_channel();
         self.outbox.send(&ToHub { id, request })?;
@@ -158,13 +164,26 @@ impl Connection {
         } else {
             drop(sender);
         }
+        let never = || -> (u64, Asking) { (0, Box::pin(std::future::pending())) };
+        let (mut ask, mut asking) = never();
         loop {
-            match timeout(LONGEST_SILENCE, messages.recv()).await {
+            let message = tokio::select! {
+                choice = &mut asking => {
+                    self.outbox.tell(&ToHub { id, request: HubRequest::Chosen { ask, choice } });
+                    (ask, asking) = never();
+                    continue;
+                }
+                message = timeout(LONGEST_SILENCE, messages.recv()) => message,
+            };
+            match message {
                 Ok(Some(FromHub::Reply { reply, .. })) => {
                     pending.is_answered = true;
                     return Ok(*reply);
                 }
-                Ok(Some(FromHub::Progress { message, .. })) => progress(message),
+                Ok(Some(FromHub::Progress { message, .. })) => (attendant.progress)(message),
+                Ok(Some(FromHub::Ask { ask: next, prompt, .. })) => {
+                    (ask, asking) = attendant.asker.as_ref().map_or_else(never, |asker| (next, asker(prompt)));
+                }
                 Ok(_) => return Err(Fault::outcome_unknown("the hub went away during the call")),
                 Err(_) => return Err(Fault::outcome_unknown("the hub stopped answering during the call")),
             }
@@ -172,7 +191,7 @@ impl Connection {
     }
 
     async fn status(&self, request: HubRequest) -> Result<Status, Fault> {
-        let reply = self.request(request, Arc::new(drop)).await?;
+        let reply = self.request(request, Attendant::nobody()).await?;
         reply.fault.map_or_else(|| Ok(serde_json::from_value(reply.data).unwrap_or_default()), Err)
     }
 

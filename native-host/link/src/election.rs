@@ -35,7 +35,7 @@ pub fn is_held(home: &Home) -> Result<bool, Fault> {
 }
 
 /// Starts a hub that outlives this process, and waits until it listens or has lost the election.
-pub(crate) async fn start_hub(home: &Home) -> Result<(), Fault> {
+pub async fn start_hub(home: &Home) -> Result<(), Fault> {
     let exe = own_exe()?;
     let fault = |error| {
         Fault::new(FaultKind::Io, format!("Cannot start {}: {error}", exe.display()), "Run `tabclaw serve` to see why")

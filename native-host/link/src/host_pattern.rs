@@ -7,7 +7,7 @@ use tabclaw_protocol::text::cited;
 use url::{Host, Url};
 
 /// `host`, `host:port`, `*.example.com` (with the domain itself) or `*`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum HostPattern {
     AnyPublic,
@@ -20,7 +20,33 @@ impl HostPattern {
         let (Self::Named { host, subdomains, port }, Some(asked)) = (self, url.host_str()) else { return false };
         let asked = asked.trim_end_matches('.');
         let is_below = *subdomains && asked.strip_suffix(host).is_some_and(|rest| rest.ends_with('.'));
-        (asked == host || is_below) && (port.is_none() || *port == url.port_or_known_default())
+        (asked == host || without_www(asked) == host || is_below)
+            && (port.is_none() || *port == url.port_or_known_default())
+    }
+
+    /// The address's host, on any port.
+    pub fn of(url: &Url) -> Self {
+        let host = without_www(url.host_str().unwrap_or_default().trim_end_matches('.')).into();
+        Self::Named { host, subdomains: false, port: None }
+    }
+
+    /// Of several patterns that cover an address, the one with the greatest of these decides.
+    pub fn precision(&self) -> (bool, usize, bool) {
+        match self {
+            Self::AnyPublic => (false, 0, false),
+            Self::Named { host, subdomains, port } => (!subdomains, host.len(), port.is_some()),
+        }
+    }
+}
+
+/// People take `www.example.com` and `example.com` for one site, and most sites redirect one to the other.
+fn without_www(host: &str) -> &str {
+    host.strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(host)
+}
+
+impl std::fmt::Display for HostPattern {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.pad(&String::from(self.clone()))
     }
 }
 
@@ -45,7 +71,8 @@ impl FromStr for HostPattern {
         if text.contains(['*', ',']) || subdomains && !matches!(host, Host::Domain(_)) {
             return Err(wrong());
         }
-        Ok(Self::Named { host: host.to_string(), subdomains, port })
+        let host = host.to_string();
+        Ok(Self::Named { host: if subdomains { host } else { without_www(&host).into() }, subdomains, port })
     }
 }
 
@@ -85,6 +112,9 @@ mod tests {
             ("example.com", "https://a.example.com/", false),
             ("example.com", "https://example.com@other.test/", false),
             ("bücher.test", "https://xn--bcher-kva.test/", true),
+            ("example.com", "https://www.example.com/", true),
+            ("www.example.com", "https://example.com/", true),
+            ("www.com", "https://com/", false),
             ("*", "http://localhost/", false),
         ];
         for (text, url, named) in cases {

@@ -2,6 +2,7 @@
 //!
 //! This crate knows nothing of browsers, MCP or what a tool does.
 
+mod attendant;
 mod caller;
 mod client;
 pub mod election;
@@ -17,8 +18,9 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use attendant::{Asking, Attendant};
 pub use caller::{BrowserKind, Caller, ProfileName};
-pub use client::{Client, Progress};
+pub use client::Client;
 pub use home::{Home, write_private};
 pub use host_pattern::HostPattern;
 pub use messages::{Status, ToolCall};

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tabclaw_protocol::consent::{Choice, Prompt};
 use tabclaw_protocol::{Fault, Reply};
 
-use crate::{BrowserKind, Caller, ProfileName};
+use crate::{BrowserKind, Caller, HostPattern, ProfileName};
 
 /// Set by the hub on a managed browser, and inherited by that browser's relay.
 pub const TICKET_VARIABLE: &str = "TABCLAW_BROWSER_TICKET";
@@ -38,6 +39,15 @@ pub enum HubRequest {
     Call(ToolCall),
     /// Ends the call with the same id, which then gets no reply.
     Cancel,
+    /// Answers a [`FromHub::Ask`].
+    Chosen {
+        ask: u64,
+        choice: Option<Choice>,
+    },
+    /// The policy file has changed. What sessions were allowed or denied on `forget` ends too.
+    PolicyChanged {
+        forget: Option<HostPattern>,
+    },
     /// The reply's data is a [`Status`].
     Status,
     /// This connection's caller stands for HTTP callers while it lasts. The reply is that of `Status`.
@@ -58,6 +68,8 @@ pub struct ToolCall {
     /// The client's name, which titles its tab group.
     pub label: String,
     pub wants_data: bool,
+    /// The client can put a question to the person. [`Client`](crate::Client) sets it.
+    pub can_ask: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,6 +79,11 @@ pub enum FromHub {
     Progress {
         id: u64,
         message: String,
+    },
+    Ask {
+        id: u64,
+        ask: u64,
+        prompt: Prompt,
     },
     Reply {
         id: u64,

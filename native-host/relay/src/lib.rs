@@ -1,6 +1,6 @@
 //! The native-messaging host. It passes frames between the extension and the hub without reading them.
 //!
-//! It lives as long as the extension's port, waits for a hub without starting one, and outlasts hubs.
+//! It lives as long as the extension's port, and outlasts hubs. It starts one only for the popup.
 
 mod chunk;
 mod lookout;
@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use tabclaw_link::frame::Frame;
 use tabclaw_link::messages::{Greeting, TICKET_VARIABLE};
-use tabclaw_link::{Home, socket, stdio};
-use tabclaw_protocol::wire::{Open, ToWorker};
+use tabclaw_link::{Home, election, socket, stdio};
+use tabclaw_protocol::wire::{FromWorker, Open, ToWorker};
 use tokio::sync::mpsc;
 
 /// Keeps a hub that turns the relay away from being asked in a tight loop.
@@ -35,8 +35,7 @@ pub async fn run() -> io::Result<()> {
         loop {
             let hub = tokio::select! {
                 hub = lookout::next_hub(&home) => hub,
-                // What the worker says meanwhile was meant for a hub that is gone.
-                () = async { while from_worker.recv().await.is_some() {} } => return Ok(()),
+                () = heed_summons(&home, &mut from_worker) => return Ok(()),
             };
             tell(&ToWorker::Linked {}, &mut to_chrome).await?;
             pass_frames(hub, &mut from_worker, &mut to_chrome).await?;
@@ -47,6 +46,16 @@ pub async fn run() -> io::Result<()> {
     tokio::select! {
         ended = read_chrome => ended,
         ended = serve_hubs => ended,
+    }
+}
+
+/// Whatever else the worker says while there is no hub was meant for one that is gone.
+async fn heed_summons(home: &Home, from_worker: &mut mpsc::Receiver<Frame>) {
+    while let Some(frame) = from_worker.recv().await {
+        if matches!(frame.parse(), Ok(FromWorker::Summon {})) && home.folder("").is_ok() {
+            // The popup says that there is no hub, and `tabclaw doctor` says why.
+            let _ = election::start_hub(home).await;
+        }
     }
 }
 

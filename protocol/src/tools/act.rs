@@ -177,3 +177,14 @@ arguments! {
         max_output_bytes: u32 [default(51_200), within(100, 20_000_000)],
     }
 }
+
+arguments! {
+    pub struct Handoff {
+        /// What the person should do, in their language.
+        reason: String [required],
+        /// The line that needs them. A captcha, code or password field is found without it.
+        index: Option<Index> [everyday],
+        /// How long to wait. The wait goes on while the person is at work.
+        timeout_ms: u32 [default(180_000), within(1000, 1_800_000)],
+    }
+}

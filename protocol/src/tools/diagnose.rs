@@ -30,8 +30,10 @@ arguments! {
         filter: Option<String> [everyday],
         /// The most entries to read from each store.
         limit: u32 [default(200), within(1, 5000)],
-        /// List HttpOnly cookies. Their values are withheld either way.
+        /// List HttpOnly cookies.
         include_http_only: bool [default(true)],
+        /// Show the values of cookies. The person must grant that for the site.
+        reveal: bool,
         /// The path of a cookie that is set.
         path: String [default("/")],
         /// Its life in seconds. It lasts until the browser closes otherwise.

@@ -20,6 +20,7 @@ pub use docs::{manual, tool_docs};
 pub use files::*;
 pub use manage::*;
 pub use meta::*;
+pub use needs::LONGEST_HANDOFF;
 pub use network::*;
 pub use perceive::*;
 pub use registry::{BrowserCall, HubCall};

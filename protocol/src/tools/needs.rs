@@ -1,12 +1,16 @@
-//! What the hub must know about a call before it runs: the addresses and files it names, and how long it may take.
+//! What the hub must know about a call before it runs: the addresses and files it names, the grant it needs, and its time.
 
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::{BrowserCall, CaptureAction, Step, find};
+use crate::consent::Grant;
+use crate::declare::Effect;
 
 const LONGEST_CALL: Duration = Duration::from_secs(600);
+/// A handoff goes on past its `timeoutMs` while the person is at work, but not past this.
+pub const LONGEST_HANDOFF: Duration = Duration::from_secs(3600);
 
 impl BrowserCall {
     /// The addresses that the caller named. The gate checks each, and writes back its full form.
@@ -33,6 +37,20 @@ impl BrowserCall {
         address.into_iter().collect()
     }
 
+    /// What the person must have granted for every site that the call touches.
+    pub fn site_grant(&self) -> Grant {
+        if find(self.name()).is_ok_and(|tool| tool.effect == Effect::Script) { Grant::Script } else { Grant::Site }
+    }
+
+    /// What the person must have granted besides, for no one site.
+    pub fn browser_grant(&self) -> Option<Grant> {
+        match self {
+            Self::History(_) => Some(Grant::History),
+            Self::SearchBookmarks(_) | Self::AddBookmark(_) | Self::DeleteBookmark(_) => Some(Grant::Bookmarks),
+            _ => None,
+        }
+    }
+
     /// The files that the hub reads for the call. The job's attachments come in this order.
     pub fn file_paths(&self) -> Vec<String> {
         match self {
@@ -51,6 +69,7 @@ impl BrowserCall {
     /// The tool's patience, plus the waits that the arguments ask for.
     pub fn deadline(&self) -> Duration {
         let asked_ms = match self {
+            Self::Handoff(_) => return LONGEST_HANDOFF + LONGEST_CALL,
             Self::Navigate(go) => go.timeout_ms.into(),
             Self::WaitFor(wait) => wait.timeout_ms.into(),
             Self::ScrollUntilFound(search) => search.timeout_ms.into(),

@@ -47,6 +47,8 @@ arguments! {
         inactivity_timeout: u32 [default(60_000), within(0, 3_600_000)],
         /// Record scripts, styles, pictures, fonts and media too.
         include_static: bool,
+        /// With `start`, keep the authorisation headers of requests to the page's own origin. The person must grant that.
+        reveal: bool,
     }
 
     pub struct InterceptApi {

@@ -55,7 +55,8 @@ tools! {
             "A stale, covered or disabled target is refused, and nothing is pressed.";
         "chrome_fill_index" => Fill: Act, Input, Queued, 60 s,
             "Set a field, editor, dropdown or checkbox, and check that it stuck.",
-            "Dates are written `2031-03-09`, times `14:30`; a multiple select takes one label a line.";
+            "Dates are written `2031-03-09`, times `14:30`; a multiple select takes one label a line. \
+             `{{secret:NAME}}` types a secret that the person has stored for the field's site.";
         "chrome_keyboard" => Keyboard: Act, Input, Queued, 60 s,
             "Press keys or type where the focus is.", "";
         "chrome_batch_actions" => Batch: Act, Input, Queued, 120 s,
@@ -73,6 +74,10 @@ tools! {
             "The last 20 actions are remembered. For one that cannot be undone, it says so and changes nothing.";
         "chrome_handle_dialog" => HandleDialog: Act, Input, Urgent, 30 s,
             "Answer an open alert, confirm or prompt.", "";
+        "chrome_request_human_intervention" => Handoff: Act, Navigate, Urgent, 30 s,
+            "Hand the tab to the person for a captcha, login or code, and wait until they are done.",
+            "The tab comes forward, and is closed to agents meanwhile. What the person types stays masked. If your \
+             client gives up first, call again to go on waiting, or to collect the result.";
         "chrome_handle_download" => HandleDownload: Act, Read, None, 10 s,
             "Wait for a download that this session started, and give its path.", "";
         "chrome_upload_file" => Upload: Act, Input, Queued, 90 s,
@@ -96,9 +101,9 @@ tools! {
              until `reset` or until the tab is let go.";
         "chrome_save_pdf" => SavePdf: Observe, Read, Queued, 90 s,
             "Print the page to a PDF file, and give its path.", "The file shows what a printout would, unmasked.";
-        "chrome_storage" => Storage: Diagnose, Script, Queued, 20 s,
+        "chrome_storage" => Storage: Diagnose, Input, Queued, 20 s,
             "Read or change the page's local storage, session storage and cookies.",
-            "It reaches only the cookies that the page's own address gets, and withholds HttpOnly values.";
+            "It reaches only the cookies that the page's own address gets, and withholds their values unless `reveal` asks for them.";
         "chrome_intercept_api" => InterceptApi: Diagnose, Read, Queued, 20 s,
             "Read the response to a request that the page made.",
             "It knows the last 500 requests since the session began to work in the tab. Other calls on the tab wait \
@@ -110,14 +115,14 @@ tools! {
             "Stop the trace, save it, and sum up LCP, layout shifts and long tasks.", "";
         "performance_analyze_insight" => AnalyzeTrace: Diagnose, Read, Queued, 60 s,
             "Explain one finding of the tab's last trace.", "";
-        "chrome_network_request" => NetworkRequest: Network, Script, Optional, 45 s,
+        "chrome_network_request" => NetworkRequest: Network, Input, Optional, 45 s,
             "Send an HTTP request from the page, with its cookies.",
             "The page's cross-origin rules apply, and each redirect passes the gate. A response that is binary or \
              too long for the reply is saved as a file, up to 20 MB.";
         "chrome_network_capture" => NetworkCapture: Network, Navigate, Optional, 60 s,
             "Record the tab's requests between a start and a stop.",
-            "Up to 1,000 are kept. Cookie and authorisation headers, and secret fields of what was sent, are \
-             withheld; addresses and response bodies are given as they are.";
+            "Up to 1,000 are kept. Cookies, authorisation headers (unless `reveal` asks for them) and secret \
+             fields of what was sent are withheld; addresses and response bodies are given as they are.";
         "chrome_tab_group_create" => CreateGroup: Manage, Navigate, None, 10 s,
             "Put tabs in a new group, or in one that exists.", "";
         "chrome_tab_group_update" => UpdateGroup: Manage, Navigate, None, 10 s,
@@ -169,6 +174,7 @@ pub(super) const CORE: &[&str] = &[
     "chrome_keyboard",
     "chrome_batch_actions",
     "chrome_handle_dialog",
+    "chrome_request_human_intervention",
     "chrome_tool_docs",
     "browser_raw",
 ];

@@ -24,12 +24,24 @@ export class Desktop {
   }
 
   xdotool(...args) {
-    return execFileSync('xdotool', args, { env: { PATH: process.env.PATH, DISPLAY: this.display } }).toString().trim();
+    return execFileSync('xdotool', args, { stdio: 'pipe', env: { PATH: process.env.PATH, DISPLAY: this.display } }).toString().trim();
   }
 
   /** The title of the window with the focus. A browser window has its active tab's. */
   activeTitle() {
-    return this.xdotool('getactivewindow', 'getwindowname');
+    try {
+      return this.xdotool('getactivewindow', 'getwindowname');
+    } catch {
+      // Between one window and the next, none has it.
+      return '';
+    }
+  }
+
+  /** With PICTURES naming a folder, saves the screen or the focused window there, for the docs. It needs scrot. */
+  picture(name, part = 'screen') {
+    if (!name || !process.env.PICTURES) return;
+    const args = ['--overwrite', '--delay', '1', ...(part === 'window' ? ['--focused'] : []), `${process.env.PICTURES}/${name}.png`];
+    execFileSync('scrot', args, { env: { PATH: process.env.PATH, DISPLAY: this.display } });
   }
 
   async stop() {

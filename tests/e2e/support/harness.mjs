@@ -75,10 +75,15 @@ export class Home {
     });
   }
 
-  async status() {
-    const { code, stdout, output } = await this.run('status', '--json');
+  /** The output of a command that must succeed. */
+  async must(...args) {
+    const { code, stdout, output } = await this.run(...args);
     assert.equal(code, 0, output);
-    return JSON.parse(stdout);
+    return stdout;
+  }
+
+  async status() {
+    return JSON.parse(await this.must('status', '--json'));
   }
 
   /** The running hub's HTTP address and token. */
@@ -182,11 +187,11 @@ export class Agent {
 }
 
 /** One home, fixture server and connected agent for a test file. The fields are set by the time a test runs. */
-export function useAgent(flags = HEADLESS) {
+export function useAgent(flags = HEADLESS, env = {}) {
   const agent = new Agent();
   let started;
   const start = async () => {
-    agent.home = new Home();
+    agent.home = new Home(env);
     agent.site = await startSite(agent.home.scratch);
     agent.client = await agent.home.connect(flags);
   };

@@ -61,7 +61,7 @@ export class Rig {
       ...['--remote-debugging-port=0', `--user-data-dir=${this.folder}`, `--load-extension=${this.extensions}`],
     ];
     const { scratch } = this.home;
-    const env = { PATH: process.env.PATH, HOME: scratch, TMPDIR: scratch, DISPLAY: this.display };
+    const env = { PATH: process.env.PATH, HOME: scratch, TMPDIR: scratch, DISPLAY: this.display, TABCLAW_PORT: '0' };
     this.browser = spawn(CHROME, [...CHROME_ARGS, ...flags, ...this.flags, 'about:blank'], { env, stdio: 'ignore' });
     this.port = await until('the browser', () => textOrNothing(portFile).split('\n')[0], 60_000);
     await until('the relay', () => this.relay(), 60_000);
@@ -97,6 +97,12 @@ export class Rig {
   /** Opens a tab as the person would, and gives its target. */
   async open(url) {
     return (await fetch(`http://127.0.0.1:${this.port}/json/new?${url}`, { method: 'PUT' })).json();
+  }
+
+  /** Opens the toolbar's popup, and gives its target. */
+  async openPopup() {
+    await this.inWorker('chrome.action.openPopup()');
+    return until('the popup', async () => (await this.targets()).find(({ url }) => url.endsWith('/ui/popup.html')));
   }
 
   /** Sends commands to a target, and gives the last one's result, or nothing if the target went first. */

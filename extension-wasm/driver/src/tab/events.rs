@@ -96,12 +96,20 @@ impl Tab {
     fn vet_navigation(self: &Rc<Self>, paused: &Value) {
         // Fetches are paused only during `chrome_network_request`, for the sake of its redirects.
         let is_vetted = paused["resourceType"] == "Document" || paused["redirectedRequestId"].is_string();
-        let caller = self.caller.borrow().clone().filter(|_| is_vetted && paused["frameId"] == self.live().top);
+        let caller = self.caller.borrow().clone().filter(|_| is_vetted);
+        let is_top = paused["frameId"] == self.live().top;
         let (tab, id, url) = (self.clone(), paused["requestId"].clone(), text_of(&paused["request"]["url"]));
         self.debugger.spawn(Box::pin(async move {
             let verdict = match caller {
-                Some(caller) => caller.admit(Question::Visit { url }).await,
-                None => Ok(()),
+                Some(caller) if is_top => caller.admit(Question::Visit { url }).await,
+                // A frame of any other site may load. It is read only once that is allowed.
+                Some(caller)
+                    if caller.ask(Question::Denied { urls: vec![url] }).await.is_ok_and(|it| it[0] == true) =>
+                {
+                    let blocked = json!({ "requestId": id, "errorReason": "BlockedByClient" });
+                    return drop(tab.debugger.send(None, "Fetch.failRequest", blocked));
+                }
+                _ => Ok(()),
             };
             drop(match verdict {
                 Ok(()) => tab.debugger.send(None, "Fetch.continueRequest", json!({ "requestId": id })),

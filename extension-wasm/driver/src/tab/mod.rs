@@ -24,6 +24,7 @@ use tabclaw_protocol::{Fault, TabId};
 
 use crate::action::Record;
 use crate::tools::undo::Undoable;
+use crate::view::View;
 use crate::{Caller, Debugger, Outcome, Scripts};
 
 /// How long a page gets to answer a debugger that has just attached.
@@ -42,8 +43,16 @@ pub(crate) struct Frame {
     pub session: Option<String>,
     pub main: Option<Context>,
     pub isolated: Option<Context>,
-    /// The document's key and address, once the page script is in it.
-    pub injected: Option<(u32, String)>,
+    /// Set once the page script is in the frame's document.
+    pub injected: Option<Document>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Document {
+    pub key: u32,
+    pub url: String,
+    /// That of its parent for a blank frame, and `null` in a sandbox.
+    pub origin: String,
 }
 
 #[derive(Clone, Debug)]
@@ -141,6 +150,7 @@ pub(crate) struct Memory {
     pub undo: Vec<Undoable>,
     /// An action that a dialog interrupted. Answering the dialog finishes it.
     pub interrupted: Option<Record>,
+    pub before_handoff: Option<View>,
     pub console: Console,
     pub recordings: Recordings,
     pub happenings: VecDeque<(u64, Happening)>,
@@ -170,6 +180,7 @@ impl Tab {
             pointer: Point::default(),
             undo: Vec::new(),
             interrupted: None,
+            before_handoff: None,
             console: Console::default(),
             recordings: Recordings::default(),
             happenings: VecDeque::new(),

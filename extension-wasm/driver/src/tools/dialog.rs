@@ -1,6 +1,7 @@
 //! `chrome_handle_dialog`.
 
 use serde_json::json;
+use tabclaw_engine::stakes::{Control, stake_of};
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::tools::{DialogAnswer, HandleDialog};
 use tabclaw_protocol::{Fault, FaultKind, Reply};
@@ -31,16 +32,32 @@ pub(super) async fn dismiss_leftover(page: &Page) {
     }
 }
 
+/// A dialog that only repeats what the person approved for the press that opened it is not put to them again.
+async fn approve(page: &Page, dialog: &Dialog) -> Outcome<()> {
+    let (control, opened) = (Control::of_dialog(&dialog.message), page.tab.live().dialogs_opened);
+    let approved = page.tab.memory().interrupted.as_ref().and_then(|record| record.approved);
+    if approved.is_none() || stake_of(&control).map(|stake| stake.deed) != approved {
+        page.approve_elsewhere(control, None).await?;
+    }
+    if page.tab.live().dialogs_opened != opened {
+        return Err(Fault::new(FaultKind::Stale, "Another dialog has taken that one's place", "Read the page"));
+    }
+    Ok(())
+}
+
 pub async fn handle_dialog(page: &Page, asked: &HandleDialog) -> Outcome<Reply> {
     let dialog = page.tab.live().dialog.clone().ok_or_else(|| {
         let next = "A dialog that the page draws itself is in chrome_read_dom; click its buttons";
         Fault::new(FaultKind::NotFound, format!("Tab {} has no alert, confirm or prompt open", page.tab.id), next)
     })?;
+    let accept = asked.action == DialogAnswer::Accept;
+    if accept && matches!(dialog.kind.as_str(), "confirm" | "prompt") {
+        approve(page, &dialog).await?;
+    }
     let mut action = Action::new(page, None);
     if let Some(record) = page.tab.memory().interrupted.take() {
         action.record = crate::action::Record { tick: action.record.tick, began: action.record.began, ..record };
     }
-    let accept = asked.action == DialogAnswer::Accept;
     answer(page, &dialog, accept, asked.prompt_text.as_deref()).await?;
     let said =
         format!("{} the {} {}", if accept { "accepted" } else { "dismissed" }, dialog.kind, cited(&dialog.message));

@@ -3,10 +3,13 @@
 use serde_json::json;
 use tabclaw_engine::geometry::{Point, Rect, pointer_path};
 
+use tabclaw_protocol::FaultKind;
+
 use super::pointer::{Mark, Press};
 use super::undo::Undoable;
 use crate::Outcome;
 use crate::action::Action;
+use crate::approval::Trigger;
 use crate::effects::Report;
 use crate::input::{Button, Events};
 use crate::target::Target;
@@ -45,6 +48,7 @@ impl Action<'_> {
         };
         self.point_for(&to).await?;
         let start = self.point_for(&from).await?;
+        page.vet(&Trigger::Point(start)).await?;
         let line = if let Mark::Element(target) = &from { Some(&target.line) } else { None };
         self.watch(line, &[]).await?;
         page.tab.live_mut().drag = None;
@@ -57,7 +61,12 @@ impl Action<'_> {
             None => events.release(end, Button::Left, 1),
         };
         let released = match page.check() {
-            Ok(()) => page.send_input(events).await,
+            Ok(()) if end == start => page.send_input(events.vetted()).await,
+            Ok(()) => page.send_input(events).await.inspect_err(|fault| {
+                if fault.kind == FaultKind::Refused {
+                    page.post_input(Events::default().drag_to(start).release(start, Button::Left, 1));
+                }
+            }),
             Err(_) => {
                 page.post_input(events);
                 Ok(())
@@ -73,7 +82,7 @@ impl Action<'_> {
     async fn carry(&mut self, start: Point, to: &Mark, drag: &Drag) -> Outcome<()> {
         let (page, top) = (self.page, self.page.top().await?);
         let events = || Events::holding(drag.press.modifiers);
-        page.send_input(events().move_to(start).press(start, Button::Left, 1)).await?;
+        page.send_input(events().move_to(start).press(start, Button::Left, 1).vetted()).await?;
         page.pause(drag.press.hold_ms.into()).await?;
         // Some lists start a drag only after a long press, which they time.
         self.record.has_effect = true;

@@ -3,13 +3,16 @@
 use serde::Deserialize;
 use serde_json::json;
 use tabclaw_engine::typing::as_switch;
+use tabclaw_engine::walls::is_captcha;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::tools::Fill;
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
 use super::pointer::Press;
+use super::secret::{names_secret, only_in_fields};
 use super::undo::Undoable;
 use crate::action::Action;
+use crate::approval::captcha;
 use crate::effects::Report;
 use crate::input::Events;
 use crate::target::Target;
@@ -67,6 +70,13 @@ impl Action<'_> {
         let refuse =
             |what: &str, next: &str| Err(Fault::new(FaultKind::Unusable, format!("{} {what}", target.title()), next));
         let said = match field.kind.as_str() {
+            _ if is_captcha(line) => return Err(captcha()),
+            "text" | "search" | "email" | "url" | "tel" | "password" | "number" | "textarea"
+                if names_secret(entry.text) && !field.read_only =>
+            {
+                self.type_secret(&target, &field, entry).await?
+            }
+            _ if names_secret(entry.text) => return Err(only_in_fields()),
             _ if line.is_toggle() || line.has_state("pressed") => self.set_switch(&target, entry.text).await?,
             "select" => self.choose_native(&target, entry.text).await?,
             "date" | "time" | "datetime-local" | "month" | "week" | "color" | "range" if !field.read_only => {
@@ -87,7 +97,8 @@ impl Action<'_> {
         self.record.undo.push(undo);
         let mut report = Report::new(said, json!({ "committed": true }));
         if (entry.press_enter || entry.submit) && !page.tab.has_dialog() {
-            self.submit(&target, entry.submit, &mut report).await?;
+            let submitted = self.submit(&target, entry.submit, &mut report).await;
+            submitted.map_err(|fault| Fault { cause: format!("The field was filled. {}", fault.cause), ..fault })?;
         }
         Ok(report)
     }

@@ -2,13 +2,16 @@
 
 use serde_json::json;
 use tabclaw_engine::keys::{Strokes, strokes};
+use tabclaw_engine::walls::is_captcha;
 use tabclaw_engine::words::counted;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::tools::{Keyboard, SelectorType};
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
+use super::secret::{names_secret, only_in_fields};
 use super::undo::Undoable;
 use crate::action::Action;
+use crate::approval::captcha;
 use crate::effects::Report;
 use crate::input::Events;
 use crate::target::Target;
@@ -28,6 +31,7 @@ impl Action<'_> {
                     keys.iter().map(|key| Events::default().key(key)).collect(),
                 )
             }
+            Strokes::Text(text) if names_secret(text) => return Err(only_in_fields()),
             // The text may be a password, so the reply does not repeat it.
             Strokes::Text(text) => {
                 let stroke = |letter| {
@@ -65,6 +69,7 @@ impl Action<'_> {
                 Some(target)
             }
             None => {
+                page.give_way().await?;
                 let focused = page.focused_target().await?;
                 self.watch(
                     focused.as_ref().map(|target| &target.line),
@@ -75,11 +80,17 @@ impl Action<'_> {
                 focused
             }
         };
+        if target.as_ref().is_some_and(|target| is_captcha(&target.line)) {
+            return Err(captcha());
+        }
         let count = events.len();
         for (at, stroke) in events.into_iter().enumerate() {
-            let paused = page.pause(if at > 0 { delay_ms.into() } else { 0.0 }).await;
-            paused.map_err(|fault| Fault { cause: format!("After {at} of {count} keys: {}", fault.cause), ..fault })?;
-            page.send_input(stroke).await?;
+            let sent = async {
+                page.pause(if at > 0 { delay_ms.into() } else { 0.0 }).await?;
+                page.send_input(stroke).await
+            };
+            let so_far = if at > 0 { format!("After {at} of {count} keys: ") } else { String::new() };
+            sent.await.map_err(|fault| Fault { cause: so_far + &fault.cause, ..fault })?;
         }
         let place = target
             .filter(|target| target.line.role != "generic")

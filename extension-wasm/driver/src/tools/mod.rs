@@ -1,6 +1,7 @@
 //! A file for each family of tools. Each public function is one tool.
 
 pub mod batch;
+mod blanking;
 mod bulk;
 pub mod cdp;
 mod checks;
@@ -13,6 +14,7 @@ pub mod emulate;
 pub mod fill;
 pub mod form;
 pub mod grep;
+pub mod handoff;
 pub mod keyboard;
 pub mod markdown;
 pub mod navigate;
@@ -26,6 +28,7 @@ pub mod request;
 pub mod screenshot;
 pub mod script;
 pub mod scroll;
+mod secret;
 pub mod storage;
 pub mod traffic;
 mod typing;

@@ -1,6 +1,7 @@
 //! `chrome_navigate`, once the tab is chosen.
 
 use serde_json::json;
+use tabclaw_engine::walls::wall_in;
 use tabclaw_protocol::text::{address, cited};
 use tabclaw_protocol::tools::{HistoryStep, Navigate};
 use tabclaw_protocol::wire::Question;
@@ -11,6 +12,7 @@ use crate::action::Action;
 use crate::effects::Report;
 use crate::stuck::Suspects;
 use crate::tab::{Live, Stage, text_of};
+use crate::view::Scope;
 use crate::{Happening, Outcome, Page};
 
 /// How long the old page's script may keep the tab from leaving.
@@ -64,9 +66,9 @@ pub(crate) async fn go(page: &Page, destination: &Destination<'_>, timeout_ms: u
     let action = Action::new(page, None);
     let (tick, commits) = (action.record.tick, action.record.commits);
     let arrival = async {
-        let deadline = page.now() + f64::from(timeout_ms);
+        let deadline = page.own_time() + f64::from(timeout_ms);
         depart(page, destination, timeout_ms.into()).await?;
-        page.await_page(deadline - page.now()).await
+        page.await_page(deadline - page.own_time()).await
     };
     let arrival = arrival.await;
     let happenings = page.tab.memory().happenings_since(tick);
@@ -104,6 +106,9 @@ pub(crate) async fn go(page: &Page, destination: &Destination<'_>, timeout_ms: u
                 .extend(status.filter(|status| *status >= 400).map(|status| format!("the server answered {status}")));
             report.data["status"] = json!(status);
             report.rows.extend(arrival.still_loading.then(|| "still loading".into()));
+            if arrival.may_be_wall {
+                page.view(&Scope::near(0)).await.iter().for_each(|view| report.name_wall(wall_in(&view.lines)));
+            }
         }
         Err(fault) if fault.kind == FaultKind::DialogOpen => {
             report.rows.push(format!("tab {} {}\n{fault}", page.tab.id, address(&page.tab.url())));

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use tabclaw_engine::listing::{ROOM_BYTES, listed, one_line};
+use tabclaw_engine::stakes::Control;
 use tabclaw_engine::words::counted;
 use tabclaw_protocol::text::{cited, clipped, nearest, quoted};
 use tabclaw_protocol::tools::PageTools;
@@ -26,6 +27,9 @@ pub async fn page_tools(page: &Page, asked: &PageTools) -> Outcome<Reply> {
             .map_or("Call without a name to list them".into(), |meant| format!("The nearest is {}", cited(meant)));
         return Err(Fault::new(FaultKind::NotFound, format!("The page offers no tool {}", cited(name)), next));
     }
+    let about = tools.iter().find(|tool| tool["name"] == *name).map(|tool| text_of(&tool["description"]));
+    let told = format!("{} {}", about.unwrap_or_default(), json!(asked.input));
+    page.approve_elsewhere(Control::of_name(name, &clipped(&told, 2000)), None).await?;
     let mut action = Action::new(page, None);
     action.watch(None, &[]).await?;
     let answer = invoke(page, &frame, name, asked).await;

@@ -5,7 +5,9 @@ use tabclaw_protocol::text::address;
 use tabclaw_protocol::tools::{Paper, SavePdf};
 use tabclaw_protocol::{Blob, Fault, Reply};
 
+use super::blanking::Blanking;
 use crate::tab::text_of;
+use crate::view::Scope;
 use crate::{Outcome, Page};
 
 fn inches(paper: Paper) -> (f64, f64) {
@@ -24,6 +26,7 @@ pub async fn save_pdf(page: &Page, asked: &SavePdf) -> Outcome<Reply> {
         return Err(Fault::bad_arguments("scale must be from 0.1 to 2", "Correct it and call again"));
     }
     page.top().await?;
+    let blanking = Blanking::begin(page, &Scope::whole()).await?;
     let history = page.send(None, "Page.getNavigationHistory", json!({})).await?;
     let title = &history["entries"][history["currentIndex"].as_u64().unwrap_or_default() as usize]["title"];
     let (width, height) = inches(asked.paper.unwrap_or_default());
@@ -38,8 +41,9 @@ pub async fn save_pdf(page: &Page, asked: &SavePdf) -> Outcome<Reply> {
     let (size, url) = (base64.trim_end_matches('=').len() * 3 / 4, page.tab.url());
     let name = asked.name.clone().unwrap_or_else(|| text_of(title).replace(['/', '\\'], "-"));
     let name = format!("{}.pdf", name.trim_end_matches(".pdf"));
+    let rows: Vec<_> = [format!("printed {}, {size} bytes", address(&url))].into_iter().chain(blanking.row()).collect();
     Ok(Reply {
         files: vec![Blob { name, mime: "application/pdf".into(), base64, path: None }],
-        ..Reply::new(format!("printed {}, {size} bytes", address(&url)), json!({ "url": url, "size": size }))
+        ..Reply::new(rows.join("\n"), json!({ "url": url, "size": size }))
     })
 }

@@ -6,12 +6,14 @@ use serde_json::json;
 use tabclaw_engine::geometry::{Point, Rect, SNAP_PX, pointer_path};
 use tabclaw_engine::keys::modifier_bits;
 use tabclaw_engine::line::{Kind, Line};
+use tabclaw_engine::walls::is_captcha;
 use tabclaw_protocol::tools::{CoordinateSpace, Gesture, Interact};
 use tabclaw_protocol::{Fault, FaultKind, Reply, Spot};
 
 use super::drag::Drag;
 use super::undo::Undoable;
 use crate::action::Action;
+use crate::approval::{Approved, Trigger, captcha};
 use crate::effects::Report;
 use crate::input::{Button, Events};
 use crate::target::{Target, nothing_named};
@@ -143,27 +145,56 @@ impl Page {
         }
     }
 
+    /// The caller has put the first click to the gate. A second may land on whatever the first has brought up.
     async fn send_press(&self, point: Point, press: Press) -> Outcome<()> {
+        let events = || Events::holding(press.modifiers);
         if press.humanize {
             let from = self.tab.memory().pointer;
             for step in pointer_path(from, &[point], APPROACH_STEPS, true) {
-                self.send_input(Events::holding(press.modifiers).move_to(step)).await?;
+                self.send_input(events().move_to(step)).await?;
             }
         }
-        let mut events = Events::holding(press.modifiers).move_to(point);
-        for count in 1..=press.count {
-            events = events.press(point, press.button, count);
+        if press.count == 0 {
+            return self.send_input(events().move_to(point)).await;
+        }
+        for count in (1..=press.count).take_while(|_| !self.tab.has_dialog()) {
+            let mut click =
+                if count == 1 { events().move_to(point) } else { events() }.press(point, press.button, count);
+            if press.hold_ms == 0 {
+                click = click.release(point, press.button, count);
+            }
+            let is_vetted = count == 1 || press.button == Button::Right;
+            self.send_input(if is_vetted { click.vetted() } else { click }).await.map_err(|fault| match count {
+                1 => fault,
+                _ => Fault { cause: format!("The first click was made. {}", fault.cause), ..fault },
+            })?;
             if press.hold_ms > 0 {
-                self.send_input(events).await?;
                 // The button is let go even if the call is stopped meanwhile.
                 let _ = self.pause(press.hold_ms.into()).await;
-                self.post_input(Events::holding(press.modifiers).release(point, press.button, count));
-                events = Events::holding(press.modifiers).move_to(point);
-            } else {
-                events = events.release(point, press.button, count);
+                self.post_input(events().release(point, press.button, count));
             }
         }
-        if self.tab.has_dialog() { Ok(()) } else { self.send_input(events).await }
+        Ok(())
+    }
+
+    /// Hovering may bring up another control, so the pointer goes there first.
+    async fn vet_point(&self, point: Point, press: Press) -> Outcome<()> {
+        if press.count == 0 {
+            return Ok(());
+        }
+        self.element_under(point).await?;
+        self.send_input(Events::holding(press.modifiers).move_to(point)).await?;
+        if press.button == Button::Left { self.vet(&Trigger::Point(point)).await } else { Ok(()) }
+    }
+
+    /// A click on the line of a frame that could not be read asks for its site, and presses nothing.
+    async fn opens_frame(&self, target: &Target) -> Outcome<bool> {
+        let is_closed = target.line.kind == Kind::Frame
+            && self.world_inside(&target.world, target.id()).await.is_err_and(|fault| fault.kind == FaultKind::Refused);
+        if is_closed {
+            self.work_inside(&target.world, target.id()).await?;
+        }
+        Ok(is_closed)
     }
 }
 
@@ -177,6 +208,13 @@ impl Action<'_> {
                 let cause = format!("{title} opens a picker outside the page, so it was not pressed");
                 return Err(Fault::new(FaultKind::Unusable, cause, "Set it with chrome_fill_index"));
             }
+            Mark::Element(target) if press.count > 0 && is_captcha(&target.line) => return Err(captcha()),
+            Mark::Element(target) if press.count > 0 && page.opens_frame(&target).await? => {
+                return Ok(Report::new(
+                    format!("the person has allowed the site of {title}; read the page again"),
+                    json!({}),
+                ));
+            }
             Mark::Element(target) => {
                 self.press_element(*target, press).await.map(|(point, line)| (point, Some(line)))?
             }
@@ -188,8 +226,11 @@ impl Action<'_> {
                 ));
             }
             Mark::Point(point, line) => {
+                page.give_way().await?;
+                page.show_cursor(point, true).await?;
                 self.watch(line.as_deref(), &[]).await?;
                 page.call::<()>(&page.top().await?, "firstFrames", json!({})).await?;
+                page.vet_point(point, press).await?;
                 page.send_press(point, press).await?;
                 (point, line.map(|line| *line))
             }
@@ -209,9 +250,17 @@ impl Action<'_> {
     /// Tries again only after a press that the guard swallowed, which the page never saw.
     async fn press_element(&mut self, mut target: Target, press: Press) -> Outcome<(Point, Line)> {
         let page = self.page;
+        let mut approved = Approved::default();
         for _ in 0..MOST_ATTEMPTS {
-            let aim = page.aim(target, press.count > 0).await?;
+            let mut aim = page.aim(target, press.count > 0).await?;
+            let commits = press.count > 0 && press.button == Button::Left;
+            while commits && page.approve(&aim.target.world, aim.control.as_slice(), &mut approved).await? {
+                aim = page.aim(page.refreshed(&aim.target).await?, true).await?;
+            }
             target = aim.target;
+            if target.line.kind == Kind::Frame {
+                page.vet_point(aim.point, press).await?;
+            }
             let worlds: Vec<_> = [&target.world].into_iter().chain(&aim.outer).collect();
             let is_guarded = press.count > 0 && target.line.kind != Kind::Frame;
             let expected = |at: usize| json!({ "id": (at == 0).then_some(target.id()) });

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use tabclaw_engine::geometry::Rect;
 use tabclaw_engine::line::{Kind, Line, Style};
 use tabclaw_engine::snapshot::{Options, Snapshot, snapshot};
+use tabclaw_engine::walls::{Wall, wall_in};
 use tabclaw_engine::words::counted;
 use tabclaw_engine::{cards, diff};
 use tabclaw_protocol::text::{cited, clipped};
@@ -47,6 +48,7 @@ pub async fn read_dom(page: &Page, asked: &ReadDom) -> Outcome<Reply> {
     let mut lines = std::mem::take(&mut view.lines);
     let mut rows = vec![page.heading(&view.title, &view.url)];
     rows.extend(dismissed);
+    let wall = wall_in(&lines);
 
     let baseline = if in_order { None } else { page.tab.memory().last_read.take() };
     if !in_order {
@@ -107,6 +109,7 @@ pub async fn read_dom(page: &Page, asked: &ReadDom) -> Outcome<Reply> {
     if lines.is_empty() {
         rows.push(if cursor.is_some() { "~ nothing more" } else { "~ nothing visible here" }.into());
     }
+    rows.extend(wall.map(Wall::row));
     if asked.include_details {
         let boxes = shown.shown.iter().filter(|(at, _)| lines[*at].is_interactive() && lines[*at].on_screen).take(150);
         let boxes: Vec<String> = boxes
@@ -124,6 +127,7 @@ pub async fn read_dom(page: &Page, asked: &ReadDom) -> Outcome<Reply> {
     if page.caller.wants_data() {
         data = fields(&view, &lines, &shown, asked);
         (data["modalIsolated"], data["selectorMatched"]) = (json!(isolates), json!(selector.map(|_| true)));
+        data["needsPerson"] = json!(wall.map(Wall::word));
         if is_fast {
             add_fast_fields(&mut data, &view, &lines, &shown);
         }
@@ -138,7 +142,7 @@ fn top_element_of(page: &Page, cursor: Index) -> Outcome<u32> {
     while let Some(owner) = memory.homes.get(&handle.document).and_then(|home| home.owner) {
         handle = owner;
     }
-    let present = live.frames.get(&live.top).and_then(|frame| frame.injected.as_ref()).map(|(document, _)| *document);
+    let present = live.frames.get(&live.top).and_then(|frame| frame.injected.as_ref()).map(|document| document.key);
     if present.is_some_and(|document| document != handle.document) || (present.is_none() && live.commits > 0) {
         return Err(Fault::new(
             FaultKind::Stale,

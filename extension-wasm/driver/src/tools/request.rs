@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tabclaw_engine::stakes::Control;
 use tabclaw_engine::traffic::{origin_of, shown_headers};
 use tabclaw_protocol::text::{address, cited};
 use tabclaw_protocol::tools::NetworkRequest;
@@ -54,6 +55,12 @@ impl Drop for Vetting<'_> {
 pub async fn network_request(page: &Page, asked: &NetworkRequest, files: &[Blob]) -> Outcome<Reply> {
     let request = request_of(asked, files)?;
     let world = page.top().await?;
+    if !matches!(request["method"].as_str(), Some("GET" | "HEAD" | "OPTIONS")) {
+        let path = asked.url[origin_of(&asked.url).len()..].split(['?', '#']).next().unwrap_or_default();
+        let method = request["method"].as_str().filter(|method| *method == "DELETE").unwrap_or_default();
+        let control = Control::of_name(format!("{method} {path}").trim(), "");
+        page.approve_elsewhere(control, Some(asked.url.clone())).await?;
+    }
     let (tick, began) = (page.tab.memory().tick(), page.now());
     let vetting = Vetting { page, world: &world };
     let kinds = ["Document", "XHR", "Fetch"].map(|kind| json!({ "resourceType": kind }));

@@ -9,6 +9,7 @@ use tabclaw_protocol::text::{address, cited};
 use tabclaw_protocol::tools::{ImageFormat, InspectMedia, Screenshot, with_defaults};
 use tabclaw_protocol::{Blob, Fault, Reply};
 
+use super::blanking::Blanking;
 use crate::tab::text_of;
 use crate::target::{Target, nothing_named};
 use crate::view::Scope;
@@ -105,9 +106,10 @@ pub(crate) async fn capture(
     let picture =
         Picture::fitting(Rect { x: area.x + framing.scroll.x, y: area.y + framing.scroll.y, ..area }, wanted, most);
 
-    let mut rows = Vec::new();
+    let margin = (screen.y - area.y).max(area.bottom() - screen.bottom()).max(0.0) as u32;
+    let blanking = Blanking::begin(page, &Scope::near(margin)).await?;
+    let mut rows = Vec::from_iter(blanking.row());
     if asked.som || asked.grid {
-        let margin = (screen.y - area.y).max(area.bottom() - screen.bottom()).max(0.0) as u32;
         let lines = if asked.som { page.view(&Scope::near(margin)).await?.lines } else { Vec::new() };
         let lines: Vec<&Line> = lines
             .iter()

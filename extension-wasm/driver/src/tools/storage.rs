@@ -7,6 +7,7 @@ use tabclaw_engine::traffic::{WITHHELD, origin_of};
 use tabclaw_engine::words::counted;
 use tabclaw_protocol::text::{address, cited};
 use tabclaw_protocol::tools::{Storage, StorageAction, Store};
+use tabclaw_protocol::wire::Question;
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
 use crate::tab::text_of;
@@ -25,8 +26,8 @@ struct Entry {
 }
 
 impl Entry {
-    fn of_cookie(mut cookie: Value) -> Self {
-        if cookie["httpOnly"] == true {
+    fn of_cookie(mut cookie: Value, reveals: bool) -> Self {
+        if !reveals {
             cookie["value"] = WITHHELD.into();
         }
         let names = ["name", "domain", "path", "expires", "httpOnly", "secure", "sameSite", "partitionKey"];
@@ -43,7 +44,8 @@ impl Entry {
     }
 
     fn row(&self, room: usize) -> String {
-        let (value, is_whole) = if self.is_http_only() { (WITHHELD.into(), true) } else { one_line(&self.value, room) };
+        let (value, is_whole) =
+            if self.value == WITHHELD { (WITHHELD.into(), true) } else { one_line(&self.value, room) };
         let mut row = format!(" {} = {value}", cited(&self.key));
         row.extend((!is_whole).then(|| format!(" ({} bytes)", self.value.len())));
         if let (Some(domain), Some(path)) = (self.fact("domain").as_str(), self.fact("path").as_str()) {
@@ -58,13 +60,17 @@ struct Site<'a> {
     page: &'a Page,
     world: World,
     url: String,
+    reveals: bool,
 }
 
 pub async fn storage(page: &Page, asked: &Storage) -> Outcome<Reply> {
-    let site = Site { page, world: page.top().await?, url: page.tab.url() };
+    let site = Site { page, world: page.top().await?, url: page.tab.url(), reveals: asked.reveal };
     if !site.url.starts_with("http") {
         let cause = format!("{} has no storage", address(&site.url));
         return Err(Fault::new(FaultKind::Unusable, cause, "Open the site with chrome_navigate"));
+    }
+    if asked.reveal {
+        page.guarded(page.caller.admit(Question::Credentials { url: site.url.clone() })).await??;
     }
     match (asked.action, &asked.types[..]) {
         (StorageAction::Read, _) if asked.value.is_some() => {
@@ -85,7 +91,13 @@ impl Site<'_> {
             return self.page.call(&self.world, "readStore", json!({ "store": store })).await;
         }
         let mut answer = self.page.send(None, "Network.getCookies", json!({ "urls": [self.url] })).await?;
-        Ok(answer["cookies"].as_array_mut().into_iter().flatten().map(Value::take).map(Entry::of_cookie).collect())
+        Ok(answer["cookies"]
+            .as_array_mut()
+            .into_iter()
+            .flatten()
+            .map(Value::take)
+            .map(|cookie| Entry::of_cookie(cookie, self.reveals))
+            .collect())
     }
 
     async fn read(&self, asked: &Storage) -> Outcome<Reply> {

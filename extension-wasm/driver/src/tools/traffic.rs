@@ -30,7 +30,13 @@ async fn start(page: &Page, asked: &NetworkCapture) -> Outcome<Reply> {
         let cause = format!("Tab {} is being captured already", page.tab.id);
         return Err(Fault::new(FaultKind::Unusable, cause, "Stop that capture first"));
     }
-    page.tab.memory().recordings.capture = Some(Capture::new(asked.clone(), page.now()));
+    let revealed = asked.reveal.then(|| asked.url.clone().unwrap_or_else(|| page.tab.url()));
+    if let Some(url) = revealed.clone() {
+        page.guarded(page.caller.admit(Question::Credentials { url })).await??;
+    }
+    let mut capture = Capture::new(asked.clone(), page.now());
+    capture.revealed = revealed.map(|url| origin_of(&url).into());
+    page.tab.memory().recordings.capture = Some(capture);
     let mut rows = Vec::new();
     if let Some(url) = &asked.url {
         let loaded = go(page, &Destination::Address(url), LOADING_MS).await;
@@ -42,7 +48,7 @@ async fn start(page: &Page, asked: &NetworkCapture) -> Outcome<Reply> {
 
 /// The debugger sees responses that the page itself may not read, so their addresses pass the gate.
 async fn admit(page: &Page, url: &str) -> Outcome<Outcome<()>> {
-    page.guarded(page.caller.admit(Question::Frame { url: url.into() })).await
+    page.guarded(page.caller.admit(Question::Peek { url: url.into() })).await
 }
 
 async fn stop(page: &Page) -> Outcome<Reply> {
@@ -72,7 +78,7 @@ async fn stop(page: &Page) -> Outcome<Reply> {
     rows.extend((!records.is_empty()).then(|| listed(lines, records.len(), ROOM_BYTES, "the file has them")));
     let notes = [
         (whole.iter().filter(|is_whole| !**is_whole).count(), "with a body cut here, and whole in the file".into()),
-        (closed, "left out, to addresses that are closed to agents".into()),
+        (closed, "left out, to sites that are closed to agents or not yet allowed".into()),
         (capture.dropped, format!("not recorded, past the limit of {MOST_RECORDS}")),
         (capture.bodies_missed, "with a body that was binary, too large or gone".into()),
     ];
@@ -113,7 +119,7 @@ pub async fn intercept_api(page: &Page, asked: &InterceptApi) -> Outcome<Reply> 
         return Err(Fault::new(FaultKind::Timeout, cause, next));
     };
     if request.url.starts_with("http") {
-        admit(page, &request.url).await??;
+        page.guarded(page.caller.admit(Question::Visit { url: request.url.clone() })).await??;
     }
     // A body that the page never reads never finishes.
     page.wait_until(BODIES_MS, |live| live.network.since(since).all(|other| other.id != request.id || other.finished))

@@ -17,7 +17,9 @@ use self::report::Report;
 use crate::Hub;
 use crate::browser::Browser;
 use crate::config::{Config, ConfigFile};
+use crate::policy::PolicyFile;
 use crate::profiles::Profiles;
+use crate::secrets::SecretsFile;
 
 /// What can be checked when no hub answers. `fault` says why none does.
 pub fn without_hub(home: &Home, fault: Fault) -> Reply {
@@ -61,9 +63,10 @@ fn check_home(home: &Home, report: &mut Report) -> Option<Arc<Config>> {
     });
     report.note("home", written.map(|_| format!("{} can be written", home.dir().display())));
     let file = home.config_file();
-    let config = ConfigFile::new(file.clone()).current();
+    let config = ConfigFile::new(home).current();
     let found = if file.exists() { format!("{} is valid", file.display()) } else { "The defaults apply".into() };
-    report.note("settings", config.clone().and_then(|_| Profiles::read(home)).map(|_| found));
+    let others = || Profiles::read(home).and(PolicyFile::new(home).current()).and(SecretsFile::new(home).current());
+    report.note("settings", config.clone().and_then(|_| others()).map(|_| found));
     config.ok()
 }
 

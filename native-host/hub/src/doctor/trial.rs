@@ -8,7 +8,7 @@ use axum::Router;
 use axum::response::Html;
 use axum::routing::get;
 use serde_json::{Value, json};
-use tabclaw_link::{Caller, ToolCall, random_hex};
+use tabclaw_link::{Attendant, Caller, ToolCall, random_hex};
 use tabclaw_protocol::{Fault, FaultKind};
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
@@ -36,7 +36,7 @@ pub async fn run(hub: &Arc<Hub>, caller: &Caller, browser: &Browser) -> Result<S
     let began = Instant::now();
     let clicked = trial.click_through(&host, &knocked).await;
     let closed = trial.call("chrome_close_tabs", json!({ "allManagedGroups": true })).await;
-    hub.browsers.release(&sessions::named(&trial.session_id));
+    hub.release(&sessions::named(&trial.session_id));
     clicked.and(closed)?;
     Ok(format!("Opened, read, clicked and closed a background tab in {} ms", began.elapsed().as_millis()))
 }
@@ -77,8 +77,8 @@ impl Trial<'_> {
 
     async fn call(&self, tool: &str, mut arguments: Value) -> Result<String, Fault> {
         arguments["sessionId"] = json!(self.session_id);
-        let call = ToolCall { tool: tool.into(), arguments, label: "Tabclaw doctor".into(), wants_data: false };
-        let reply = self.hub.call(self.caller.clone(), call, Arc::new(drop)).await;
+        let call = ToolCall { tool: tool.into(), arguments, label: "Tabclaw doctor".into(), ..ToolCall::default() };
+        let reply = self.hub.call(self.caller.clone(), call, Attendant::nobody()).await;
         reply.fault.map_or(Ok(reply.text), |fault| Err(Fault { cause: format!("{tool}: {}", fault.cause), ..fault }))
     }
 }

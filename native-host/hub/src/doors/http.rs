@@ -13,7 +13,7 @@ use axum::serve::ListenerExt;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 use tabclaw_link::frame::too_large;
-use tabclaw_link::{Caller, Home, Progress, ToolCall, locked, random_hex, write_private};
+use tabclaw_link::{Attendant, Caller, Home, ToolCall, locked, random_hex, write_private};
 use tabclaw_mcp_bridge::{Backend, Lifecycle, http_service};
 use tabclaw_protocol::declare::Detail;
 use tabclaw_protocol::text::cited;
@@ -147,8 +147,8 @@ async fn list_tools() -> Json<Value> {
 async fn call_tool(State(hub): State<Arc<Hub>>, Path(tool): Path<String>, body: Body) -> Response {
     let reply = match arguments(body).await {
         Ok(arguments) => {
-            let call = ToolCall { tool, arguments, label: String::new(), wants_data: true };
-            hub.call(Arc::new(shared_caller(&hub)), call, Arc::new(drop)).await
+            let call = ToolCall { tool, arguments, wants_data: true, ..ToolCall::default() };
+            hub.call(Arc::new(shared_caller(&hub)), call, Attendant::nobody()).await
         }
         Err(fault) => fault.into(),
     };
@@ -187,13 +187,13 @@ impl McpSession {
 }
 
 impl Backend for McpSession {
-    async fn call(&self, call: ToolCall, lifecycle: Lifecycle, progress: Progress) -> Reply {
+    async fn call(&self, call: ToolCall, lifecycle: Lifecycle, attendant: Attendant) -> Reply {
         let Presence { hub, session } = &self.0;
         let caller = match lifecycle {
             Lifecycle::Handshake => Caller { session: session.clone(), lasting: false, ..shared_caller(hub) },
             Lifecycle::Stateless => shared_caller(hub),
         };
-        hub.call(Arc::new(caller), call, progress).await
+        hub.call(Arc::new(caller), call, attendant).await
     }
 }
 

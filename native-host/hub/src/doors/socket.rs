@@ -9,11 +9,12 @@ use serde_json::json;
 use tabclaw_link::frame::{Frame, Outbox, too_large};
 use tabclaw_link::messages::{FromHub, Greeting, HubRequest, ToHub};
 use tabclaw_link::socket::{Listener, Reader};
-use tabclaw_link::{Caller, locked};
+use tabclaw_link::{Asking, Attendant, Caller, locked};
 use tabclaw_protocol::text::{cited, clipped};
 use tabclaw_protocol::{Fault, FaultKind, Reply, VERSION};
 use tokio::task::AbortHandle;
 
+use crate::pending::Pending;
 use crate::{Hub, upgrade, worker};
 
 const GREETING_WAIT: Duration = Duration::from_secs(10);
@@ -46,7 +47,9 @@ async fn greet(hub: Arc<Hub>, mut reader: Reader, outbox: Outbox) {
         Ok(Greeting::Client { .. }) if hub.stopping.is_cancelled() => {}
         Ok(Greeting::Client { version, caller, .. }) => {
             let _presence = hub.enter(&caller.session, caller.lasting);
-            Guest { hub, outbox, version, caller: Arc::new(caller), calls: HashMap::new() }.serve(reader).await;
+            Guest { hub, outbox, version, caller: Arc::new(caller), calls: HashMap::new(), asks: Arc::default() }
+                .serve(reader)
+                .await;
         }
         Err(fault) => outbox.tell(&FromHub::Broken(fault)),
     }
@@ -64,6 +67,7 @@ struct Guest {
     version: String,
     caller: Arc<Caller>,
     calls: HashMap<u64, AbortHandle>,
+    asks: Arc<Pending>,
 }
 
 #[derive(Deserialize)]
@@ -100,12 +104,30 @@ impl Guest {
         tokio::spawn(async move { answer(&outbox, id, work.await.unwrap_or_else(Reply::from)) });
     }
 
+    fn attendant(&self, id: u64, can_ask: bool) -> Attendant {
+        let (news, questions, asks) = (self.outbox.clone(), self.outbox.clone(), self.asks.clone());
+        let asker = move |prompt| -> Asking {
+            let (ask, choice) = asks.open();
+            questions.tell(&FromHub::Ask { id, ask, prompt });
+            Box::pin(choice)
+        };
+        Attendant {
+            progress: Arc::new(move |message| news.tell(&FromHub::Progress { id, message })),
+            asker: can_ask.then(|| Arc::new(asker) as _),
+        }
+    }
+
     fn handle(&mut self, ToHub { id, request }: ToHub) {
         let status = || Reply::new("", json!(self.hub.status()));
         match request {
             HubRequest::Stop => self.hub.stopping.cancel(),
             HubRequest::Status => answer(&self.outbox, id, status()),
             HubRequest::Cancel => self.calls.remove(&id).iter().for_each(AbortHandle::abort),
+            HubRequest::Chosen { ask, choice } => self.asks.settle(ask, choice),
+            HubRequest::PolicyChanged { forget } => {
+                let outcome = self.hub.policy_changed(forget.as_ref());
+                answer(&self.outbox, id, outcome.map_or_else(Reply::from, |()| Reply::default()));
+            }
             // An older client is served: it only passes on a tool's name and arguments.
             _ if upgrade::is_newer(&self.version, VERSION) => {
                 let cause =
@@ -122,10 +144,9 @@ impl Guest {
                 self.answer_later(id, |hub| async move { hub.rename_profile(&from, to).await });
             }
             HubRequest::Call(call) => {
-                let (hub, caller, outbox, news) =
-                    (self.hub.clone(), self.caller.clone(), self.outbox.clone(), self.outbox.clone());
-                let progress = Arc::new(move |message| news.tell(&FromHub::Progress { id, message }));
-                let task = tokio::spawn(async move { answer(&outbox, id, hub.call(caller, call, progress).await) });
+                let (hub, caller, outbox) = (self.hub.clone(), self.caller.clone(), self.outbox.clone());
+                let attendant = self.attendant(id, call.can_ask);
+                let task = tokio::spawn(async move { answer(&outbox, id, hub.call(caller, call, attendant).await) });
                 self.calls.retain(|_, call| !call.is_finished());
                 self.calls.insert(id, task.abort_handle());
             }

@@ -1,11 +1,15 @@
 //! The gate's decisions about addresses. Nothing here does I/O.
 
+use std::sync::Arc;
+
 use tabclaw_link::HostPattern;
+use tabclaw_protocol::consent::Grant;
 use tabclaw_protocol::text::{address, cited};
 use tabclaw_protocol::{Fault, FaultKind};
 use url::Url;
 
 use super::reach::Reach;
+use crate::policy::{Access, Policy};
 
 /// Chrome's own limit.
 const MAX_URL_BYTES: usize = 2 * 1024 * 1024;
@@ -53,25 +57,47 @@ fn not_an_address(text: &str, why: impl std::fmt::Display) -> Fault {
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
     Pass,
+    /// A public site that the person has neither granted nor denied for good.
+    Ask,
     Refuse(Fault),
     /// Judge again, knowing where this name leads.
     Resolve(String),
 }
 
-#[derive(Clone, Debug)]
+/// A blob belongs to the site that made it.
+pub fn maker_of(url: &Url) -> Url {
+    let maker = (url.scheme() == "blob").then(|| Url::parse(&url.origin().ascii_serialization()).ok()).flatten();
+    maker.unwrap_or_else(|| url.clone())
+}
+
+#[derive(Debug, Default)]
 pub struct Rules {
+    /// From `--allow` and config.toml.
     pub allow: Vec<HostPattern>,
+    pub policy: Arc<Policy>,
     pub hub_port: u16,
 }
 
 impl Rules {
+    fn flag_names(&self, url: &Url) -> bool {
+        self.allow.iter().any(|pattern| pattern.names(url))
+    }
+
+    /// A flag outweighs only the denial of all sites.
+    pub fn denies(&self, url: &Url) -> bool {
+        let url = &maker_of(url);
+        let denial = self.policy.access(url).filter(|(_, access)| *access == Access::Deny && url.has_host());
+        denial.is_some_and(|(pattern, _)| *pattern != HostPattern::AnyPublic || !self.flag_names(url))
+    }
+
+    /// Whether this is granted for good, given that the site itself is.
+    pub fn grants(&self, grant: Grant, url: Option<&Url>) -> bool {
+        let by_flag = grant == Grant::Script && url.is_some_and(|url| self.flag_names(url));
+        grant == Grant::Site || by_flag || self.policy.grants(grant, url)
+    }
+
     pub fn judge(&self, url: &Url, resolved: Option<Reach>) -> Verdict {
-        // A blob belongs to the site that made it.
-        if url.scheme() == "blob"
-            && let Ok(maker) = Url::parse(&url.origin().ascii_serialization())
-        {
-            return self.judge(&maker, resolved);
-        }
+        let url = &maker_of(url);
         let host = match (url.scheme(), url.host()) {
             ("http" | "https", Some(host)) => host,
             ("about", _) if url.path() == "blank" => return Verdict::Pass,
@@ -80,7 +106,12 @@ impl Rules {
                 return refuse(cause, "Use an http or https address".into());
             }
         };
-        let is_named = self.allow.iter().any(|pattern| pattern.names(url));
+        if self.denies(url) {
+            return refuse(format!("The person has denied {host} to agents"), "Do without it, and tell them so".into());
+        }
+        let stored = self.policy.access(url).filter(|(_, access)| *access != Access::Deny);
+        let is_named = self.flag_names(url)
+            || stored.is_some_and(|(pattern, access)| access == Access::Allow && *pattern != HostPattern::AnyPublic);
         let is_hub_port = url.port_or_known_default() == Some(self.hub_port);
         if is_named && !is_hub_port {
             return Verdict::Pass;
@@ -92,10 +123,12 @@ impl Rules {
                 format!("Port {} on this machine is Tabclaw's own, and closed to agents", self.hub_port),
                 "Use another address".into(),
             ),
-            Some(reach) if is_named || reach == Reach::Public => Verdict::Pass,
+            Some(_) if is_named => Verdict::Pass,
+            Some(Reach::Public) if stored.is_some() || self.allow.contains(&HostPattern::AnyPublic) => Verdict::Pass,
+            Some(Reach::Public) => Verdict::Ask,
             Some(_) => refuse(
                 format!("{host} {} a local or private address", if written.is_some() { "is" } else { "leads to" }),
-                format!("Only the person can open it: with `--allow {host}`, or under `allow` in config.toml"),
+                format!("Only the person can open it: with `--allow {host}`, or `tabclaw allow {host}`"),
             ),
         }
     }
@@ -108,10 +141,36 @@ fn refuse(cause: String, next: String) -> Verdict {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::typed_file::Format;
 
     fn judge(allow: &[&str], text: &str, resolved: Option<Reach>) -> Verdict {
-        let rules = Rules { allow: allow.iter().map(|pattern| pattern.parse().unwrap()).collect(), hub_port: 12306 };
-        rules.judge(&complete(text).unwrap(), resolved)
+        rules(allow, "").judge(&complete(text).unwrap(), resolved)
+    }
+
+    fn rules(allow: &[&str], policy: &str) -> Rules {
+        let allow = allow.iter().map(|pattern| pattern.parse().unwrap()).collect();
+        Rules { allow, policy: Policy::parse(policy).unwrap().into(), hub_port: 12306 }
+    }
+
+    #[test]
+    fn a_denial_outweighs_a_flag_and_a_prompt_s_grant_opens_nothing_private() {
+        let policy = "[sites]\n'*'.access = 'deny'\n'no.test'.access = 'deny'\n'asked.test'.access = 'public'\n\
+            'named.test'.access = 'allow'";
+        let rules = rules(&["no.test", "flag.test", "*"], policy);
+        let passes = |host: &str, reach| rules.judge(&complete(host).unwrap(), Some(reach)) == Verdict::Pass;
+        let hosts = [
+            "no.test",
+            "www.no.test.",
+            "blob:https://no.test/1",
+            "other.test",
+            "flag.test",
+            "asked.test",
+            "named.test",
+        ];
+        assert_eq!(hosts.map(|host| passes(host, Reach::Public)), [false, false, false, false, true, true, true]);
+        assert_eq!(hosts.map(|host| passes(host, Reach::Private)), [false, false, false, false, true, false, true]);
+        let scripts = |host| rules.grants(Grant::Script, Some(&complete(host).unwrap()));
+        assert_eq!(["flag.test", "named.test"].map(scripts), [true, false]);
     }
 
     fn is_refused(allow: &[&str], text: &str, resolved: Option<Reach>) -> bool {
@@ -153,12 +212,13 @@ mod tests {
     }
 
     #[test]
-    fn a_public_address_passes_and_a_name_is_resolved_first() {
-        for text in ["172.32.0.1", "100.128.0.1", "[2001:db8::1]", "[::ffff:203.0.113.1]", "about:blank#top"] {
-            assert_eq!(judge(&[], text, None), Verdict::Pass, "{text}");
+    fn a_public_address_needs_a_grant_and_a_name_is_resolved_first() {
+        for text in ["172.32.0.1", "100.128.0.1", "[2001:db8::1]", "[::ffff:203.0.113.1]"] {
+            assert_eq!([judge(&[], text, None), judge(&["*"], text, None)], [Verdict::Ask, Verdict::Pass], "{text}");
         }
+        assert_eq!(judge(&[], "about:blank#top", None), Verdict::Pass);
         assert_eq!(judge(&[], "localhost.a.test", None), Verdict::Resolve("localhost.a.test".into()));
-        assert_eq!(judge(&[], "a.test", Some(Reach::Public)), Verdict::Pass);
+        assert_eq!(judge(&[], "a.test", Some(Reach::Public)), Verdict::Ask);
         assert!(is_refused(&["*"], "a.test", Some(Reach::Private)));
     }
 
