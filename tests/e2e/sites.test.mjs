@@ -110,7 +110,11 @@ test('the time that the person takes is not the call\'s, and silence is a no', a
 
   configure(agent.home, 'ask_seconds = 1');
   let wasWithdrawn = false;
-  asked.answers.push(({ signal }) => once(signal, 'abort').then(() => (wasWithdrawn = true) && chose('always')));
+  asked.answers.push(async ({ signal }) => {
+    await once(signal, 'abort');
+    wasWithdrawn = true;
+    return chose('always');
+  });
   assert.match(await asked.refusal('chrome_navigate', { url: redirectTo(page('mute.test', 'Hi')) }), /gave no answer/);
   await until('the form to be withdrawn', () => wasWithdrawn);
   assert.match(await asked.read(), /"Slow"/);

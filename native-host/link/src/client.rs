@@ -146,7 +146,7 @@ impl Connection {
                     message @ (FromHub::Progress { id, .. } | FromHub::Ask { id, .. } | FromHub::Reply { id, .. }),
                 ) = frame.parse()
             {
-                locked(&calls).get(&id).map(|call| call.send(message));
+                locked(&calls).get(&id).inspect(|call| drop(call.send(message)));
             }
             is_open.send_replace(false);
             locked(&calls).clear();
