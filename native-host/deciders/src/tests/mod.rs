@@ -1,0 +1,1 @@
+//! Both deciders against stand-in servers on loopback.
