@@ -8,7 +8,7 @@ const TEXT_CHARS: usize = 400;
 const HISTORY_STEPS: usize = 5;
 const LEAST_ROOM: usize = 200;
 /// What an offer takes besides its line: its index, its use and their punctuation.
-const OFFER_TOKENS: usize = 16;
+const OFFER_TOKENS: usize = 24;
 
 /// An offer as it is sent. An answer may name only what was sent.
 pub struct Shown<'a> {
@@ -94,7 +94,7 @@ pub fn tokens(text: &str) -> usize {
         _ if c.is_ascii() => 3,
         _ => 2 * c.len_utf8(),
     });
-    thirds.sum::<usize>() / 3 + 2
+    thirds.sum::<usize>() / 3 + 3
 }
 
 pub fn verb(how: Use) -> &'static str {

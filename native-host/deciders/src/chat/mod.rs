@@ -85,10 +85,27 @@ impl Chat {
         if !self.is_plain {
             request["temperature"] = 0.into();
             request["max_tokens"] = if self.room > SMALL_ROOM { ANSWER_TOKENS } else { SHORT_ANSWER_TOKENS }.into();
-            request["response_format"] = json!({"type": "json_object"});
+            request["response_format"] =
+                json!({"type": "json_schema", "json_schema": {"name": "step", "schema": schema()}});
         }
         request
     }
+}
+
+/// Holds a small model to the answer's shape, where the server can. The answer is checked all the same.
+fn schema() -> Value {
+    let actions = ["click", "type", "select", "scroll_down", "scroll_up", "back", "wait", "done", "stuck", "escalate"];
+    let properties = json!({
+        "action": {"type": "string", "enum": actions},
+        "index": {"type": "integer"},
+        "text": {"type": "string"},
+        "enter": {"type": "boolean"},
+        "option": {"type": "string"},
+        "reason": {"type": "string"},
+        "confidence": {"type": "number"},
+        "irreversible": {"type": "boolean"},
+    });
+    json!({"type": "object", "properties": properties, "required": ["action", "confidence"], "additionalProperties": false})
 }
 
 /// The reply, or null if it is not JSON.

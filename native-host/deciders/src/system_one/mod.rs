@@ -9,7 +9,7 @@ use tabclaw_goal::advice::{Advice, Situation};
 use crate::{Account, Memory, endpoint::Endpoint, escalate, excerpt::Excerpt, fault::Fault, transport};
 
 /// The state and the longest question may take 32k tokens, and a question repeats the lines that it offers.
-const ROOM: usize = 12_000;
+const ROOM: usize = 17_000;
 const MOST_OPTIONS: usize = 255;
 /// The lowest limit of any known server, for one that complains without naming its own.
 const LOWEST_KNOWN_LIMIT: usize = 26;
