@@ -127,7 +127,7 @@ pub fn sites(home: &Home, as_json: bool) -> Result<ExitCode, Fault> {
 pub fn audit(home: &Home, count: usize, as_json: bool) -> ExitCode {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     let entries = Audit::new(home).latest(count);
-    if entries.is_empty() && !as_json {
+    if entries.is_empty() && !as_json && count > 0 {
         say("Nothing has happened yet.");
     }
     for entry in entries {
@@ -143,7 +143,7 @@ pub fn audit(home: &Home, count: usize, as_json: bool) -> ExitCode {
         };
         let who = if entry.agent.is_empty() { "you" } else { &entry.agent };
         let what = format!("{} {} {}", entry.action, address(&entry.url), listed(&entry.targets));
-        say(format_args!("{age:>7} ago  {who:<14} {:<10} {}", entry.outcome, what.trim_end()));
+        say(format_args!("{age:>7} ago  {who:<14} {:<14} {}", entry.outcome, what.trim_end()));
     }
     ExitCode::SUCCESS
 }

@@ -170,7 +170,11 @@ function main(channel) {
   wrap(window, 'open', (original, self, given) => {
     const url = given[0] ? absolute(given[0]) : '';
     const isPlainTab = (!given[1] || given[1] === '_blank') && !/width|height|popup/.test(given[2] ?? '');
-    if (!action || !isPlainTab || !/^https?:/.test(url) || SIGN_IN.test(url)) return apply(original, self, given);
+    // A window for another site waits for the gate in the same way.
+    const isFrame = /^_(self|top|parent)$/i.test(given[1] ?? '') || (!!given[1] && given[1] in window);
+    const isElsewhere = !isFrame && !url.startsWith(`${location.origin}/`);
+    if (!action || !(isPlainTab || isElsewhere) || !/^https?:/.test(url) || SIGN_IN.test(url))
+      return apply(original, self, given);
     opened.push(url);
     const idle = () => {};
     return /noopener|noreferrer/.test(given[2] ?? '')

@@ -79,7 +79,7 @@ function blank({ frames }) {
   };
   unblank();
   frames.forEach((id) => restyle(elementOf(id), 'opacity', '0'));
-  globalThis.tabclawPrivate?.forEach((_, field) => restyle(field, '-webkit-text-security', 'disc'));
+  privateFields().forEach((field) => restyle(field, '-webkit-text-security', 'disc'));
   hideCursor();
 }
 

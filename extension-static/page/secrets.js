@@ -43,6 +43,14 @@ function withoutPrivate(text) {
   return text;
 }
 
+/** The fields that such text was typed into, and those that the page has copied it to. */
+function privateFields() {
+  if (!globalThis.tabclawPrivate?.size) return [];
+  const fields = rootsBelow(document.documentElement).flatMap((root) => [...root.querySelectorAll('input,textarea')]);
+  const copies = fields.filter((field) => isTextField(field) && withoutPrivate(field.value) !== field.value);
+  return [...new Set([...globalThis.tabclawPrivate.keys(), ...copies])];
+}
+
 /** @param {string} text @param {Node} [node] where it stands, since the words before a code may be in another node */
 function masked(text, node) {
   text = withoutPrivate(text);

@@ -21,9 +21,11 @@ function wordsIn(top, most = MOST_CONTEXT_LETTERS) {
     const tag = tagOf(node);
     if (UNREAD_TAGS.has(tag) || tag === 'textarea') return;
     if (tag !== 'title' && !isDrawn(node) && getComputedStyle(node).display !== 'contents') return;
+    // Shops raise the cents.
+    if (tag === 'sup' && /^\d\d$/.test(node.textContent ?? '')) text = text.replace(/(\d)\s*$/, '$1.');
     const gap = PHRASE_TAGS.has(tag) ? '' : ' ';
     const value = isMatch(node, 'input:is([type=submit],[type=button])') ? attributeOf(node, 'value') : null;
-    text += gap + (value ?? attributeOf(node, 'alt') ?? '');
+    text += (/\d\.$/.test(text) && tag === 'sup' ? '' : gap) + (value ?? attributeOf(node, 'alt') ?? '');
     drawnChildren(node).forEach(visit);
     text += gap;
   };

@@ -102,6 +102,7 @@ function draw(state) {
   part('notice').textContent = isConnected ? damage || lastError : say('notConnectedRemedy');
   part('notice').hidden = !part('notice').textContent;
   part('details').hidden = !isConnected;
+  part('sites').hidden = !!damage;
   Object.assign(part('pause'), { disabled: !mode, checked: !!mode && mode !== 'on' });
   Object.assign(part('disable'), { disabled: !mode, checked: mode === 'disabled' });
   if (document.activeElement !== part('profile')) part('profile').value = state.profile ?? '';

@@ -113,6 +113,24 @@ test('a secret is typed only into its own site, and shows nowhere', async () => 
   assert.equal(statSync(join(folder, 'secrets.json')).mode & 0o077, 0);
 });
 
+test('a secret stays out of pictures when the page moves it to a new field', async () => {
+  const shown = (style) => `<form><input aria-label=Word></form><button onmousedown="return false" onclick="const copy = document.createElement('input');
+    copy.value = document.forms[0][0].value; copy.style = '${style}'; document.forms[0][0].replaceWith(copy); this.hidden = true">Show</button>`;
+  const pictures = [];
+  for (const style of ['', '-webkit-text-security: disc']) {
+    await agent.call('chrome_navigate', { url: agent.site.add(shown(style)).replace(agent.site.origin, agent.site.other) });
+    await agent.fill('Word', '{{secret:pin}}');
+    await agent.click('Show');
+    pictures.push((await agent.result('chrome_screenshot', { format: 'png' })).content.at(-1).data);
+  }
+  assert.ok(pictures[0] === pictures[1], 'a picture shows the letters');
+});
+
+test('raised cents count in the amount that is shown', async () => {
+  await agent.open('<form>Total <span>$</span><span>49</span><sup>99</sup> <button>Pay now</button></form>');
+  assert.match(await agent.refusal('chrome_interact_index', { index: await agent.index('Pay now') }), /\$ ?49\.99/);
+});
+
 test('captchas, sign-in forms and code prompts are named, and a captcha is never touched', async () => {
   assert.match(await agent.open('<form><input aria-label=Email><input type=password aria-label=Password></form>'), /asks to sign in/);
   await agent.open(`<button onclick="outerHTML = '<input aria-label=Code autocomplete=one-time-code>'">Continue</button>`);

@@ -50,6 +50,17 @@ test('a new site is put to the person, who allows it once, always, or not at all
   assert.match(await unanswered, /gave no answer/);
 });
 
+test('the command line settles a question that is open', async () => {
+  for (const [command, expected] of [['deny', /has denied/], ['allow', /^tab /]]) {
+    const going = agent.result('chrome_navigate', { url: at(`${command}.test`, rig.site.add('Hi')) }).then(textOf);
+    await title(`Let it use ${command}.test`);
+    await rig.home.must(command, `${command}.test`);
+    assert.match(await going, expected);
+    await until('the question to close', () => !desktop.activeTitle().includes('Let it use'));
+    await rig.home.must('revoke', `${command}.test`);
+  }
+});
+
 test('script and history are put to the person too', async () => {
   await agent.call('chrome_navigate', { url: at('kept.test', rig.site.add('Hi')) });
   const script = () => agent.result('chrome_javascript', { code: '6 * 7' }).then(textOf);

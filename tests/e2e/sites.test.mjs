@@ -47,8 +47,9 @@ test('with nobody to ask, a new site is refused with the way to allow it', async
 test('redirects, links, pop-ups and requests each need their site', async () => {
   const url = page('far.test', '<script>report("reached")</script>');
   assert.match(await agent.refusal('chrome_navigate', { url: redirectTo(url) }), NEEDED);
-  await agent.open(`<a href="${url}">Link</a> <a href="${url}" target=_blank>Tab</a> <button onclick="window.open('${url}')">Window</button>`);
-  for (const name of ['Link', 'Tab', 'Window']) assert.match(await agent.click(name), NEEDED);
+  await agent.open(`<a href="${url}">Link</a> <a href="${url}" target=_blank>Tab</a> <button onclick="window.open('${url}')">Window</button>
+    <button onclick="window.open('${url}', 'small', 'width=400,height=400')">Pop-up</button>`);
+  for (const name of ['Link', 'Tab', 'Window', 'Pop-up']) assert.match(await agent.click(name), NEEDED);
   assert.match(await agent.refusal('chrome_network_request', { url }), NEEDED);
   await agent.call('chrome_javascript', { code: 'report("checked")' });
   await agent.site.expect('checked');

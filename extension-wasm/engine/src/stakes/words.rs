@@ -82,19 +82,29 @@ static AMOUNT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r"(?:{before})\s?{number}|{number}[\s\x{{a0}}]?(?:{after})")).ok()
 });
 
-/// The amount that a text is about: the last that follows a word like "total", else the last of all.
+/// The amount that a text is about: the largest that follows a word like "total", else the last of all.
 pub fn amount_in(text: &str) -> Option<String> {
-    let (mut last, mut total, mut from) = (None, None, 0);
-    let is_something = |found: &regex_lite::Match| found.as_str().chars().any(|it| it.is_numeric() && it != '0');
+    let (mut last, mut totals, mut from) = (None, Vec::new(), 0);
     for found in AMOUNT.as_ref()?.find_iter(text) {
         let before: Vec<char> = text[from..found.start()].chars().rev().take(30).collect();
+        let before = Text::new(&String::from_iter(before.iter().rev()));
         from = found.end();
-        if is_something(&found) {
+        if found.as_str().chars().any(|it| it.is_numeric() && it != '0') {
             last = Some(found.as_str());
-            total = last.filter(|_| Text::new(&String::from_iter(before.iter().rev())).says("total")).or(total);
+            totals.extend(last.filter(|_| before.says("total")).map(|total| (!before.says("not_owed"), total)));
         }
     }
-    total.or(last).map(Into::into)
+    let largest = totals.into_iter().max_by_key(|(is_owed, total)| (*is_owed, hundredths(total)));
+    largest.map(|(_, total)| total).or(last).map(Into::into)
+}
+
+/// An amount's size, whichever of the dot and the comma marks its decimals.
+fn hundredths(amount: &str) -> u64 {
+    let figures = amount.trim_matches(|it: char| !it.is_ascii_digit());
+    let decimals = figures.rsplit_once(['.', ',']).map(|(_, tail)| tail.len()).filter(|count| *count <= 2);
+    let digits = figures.chars().filter_map(|it| it.to_digit(10));
+    let whole = digits.fold(0u64, |sum, digit| sum.saturating_mul(10).saturating_add(digit.into()));
+    whole.saturating_mul(10u64.pow(2 - decimals.unwrap_or(0) as u32))
 }
 
 #[cfg(test)]
@@ -117,6 +127,10 @@ mod tests {
             ("应付 ¥88", Some("¥88")),
             ("합계 12,000원", Some("12,000원")),
             ("Total R$ 59,90", Some("R$ 59,90")),
+            ("Total $129 Total tax included $11.00", Some("$129")),
+            ("Total $20.00 Total savings $30.00", Some("$20.00")),
+            ("Total due today $1,099.00 Total after trial $9.00/month", Some("$1,099.00")),
+            ("合计 ¥299.00 优惠合计 ¥20.00", Some("¥299.00")),
             ("Due today $0.00", None),
             ("Room 12, 3 nights", None),
         ];

@@ -1,6 +1,7 @@
 //! One call's dealings with the gate: the addresses that it names, and the questions that come up as it runs.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tabclaw_link::{Attendant, Caller, HostPattern, locked};
@@ -15,6 +16,8 @@ use super::rules::{self, Rules, Verdict};
 use crate::Hub;
 use crate::config::Config;
 use crate::policy::{Access, Approvals, Change};
+
+const POLICY_POLL: Duration = Duration::from_millis(200);
 
 pub struct Inquiry {
     pub hub: Arc<Hub>,
@@ -123,7 +126,22 @@ impl Inquiry {
         if settled()? {
             return Ok(());
         }
-        let choice = self.ask(&prompt).await?;
+        // The person may answer on the command line instead, and what they store there outweighs a click.
+        let is_stored = || match url.map(|url| self.rules().map(|rules| rules.denies(url))).transpose()? {
+            Some(true) => Err(super::asking::denied(&prompt)),
+            _ => settled(),
+        };
+        let stored = async {
+            while !is_stored()? {
+                tokio::time::sleep(POLICY_POLL).await;
+            }
+            Ok(())
+        };
+        let choice = tokio::select! {
+            choice = self.ask(&prompt) => choice?,
+            outcome = stored => return outcome,
+        };
+        is_stored()?;
         let mut consents = locked(&self.hub.gate.consents);
         match choice {
             Choice::Once => consents.record(&self.session, grant, url, true),

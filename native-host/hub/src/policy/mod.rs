@@ -103,7 +103,10 @@ fn each_once<'de, D: serde::Deserializer<'de>>(input: D) -> Result<BTreeMap<Host
     let mut sites = BTreeMap::new();
     for (Spelled(pattern, text), site) in BTreeMap::deserialize(input)? {
         if sites.insert(pattern, site).is_some() {
-            return Err(serde::de::Error::custom(format!("the site {} is listed twice", cited(&text))));
+            return Err(serde::de::Error::custom(format!(
+                "the site {} is listed twice, with or without www.",
+                cited(&text)
+            )));
         }
     }
     Ok(sites)
