@@ -20,7 +20,11 @@ pub fn attendant() -> Attendant {
             complain(message);
         }
     };
-    Attendant { progress: Arc::new(progress), asker: std::io::stdin().is_terminal().then(|| Arc::new(asker) as _) }
+    Attendant {
+        progress: Arc::new(progress),
+        asker: std::io::stdin().is_terminal().then(|| Arc::new(asker) as _),
+        waited_ms: None,
+    }
 }
 
 /// What the person types. A line that no question waits for answers none.

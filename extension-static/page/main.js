@@ -8,7 +8,7 @@ const OPERATIONS = {
   ...{ readField, focusField, assignValue, pasteText, optionsOf, chooseOptions, submitButtonOf },
   ...{ fileInputs, checkFileInput, setFiles, offerFiles },
   ...{ readStore, writeStore, beginRequest, awaitRequest, abortRequest },
-  ...{ keyFacts, insertSecret, blank, unblank, moveCursor },
+  ...{ keyFacts, structureOf, insertSecret, blank, unblank, moveCursor },
   pressFacts: ({ id }) => pressFacts(elementOf(id)),
   spotlight: ({ id }) => void (globalThis.tabclawSpotlight = elementOf(id)),
   focusedFrame: () => (isMatch(focusedElement() ?? document.documentElement, FRAMES) ? OPERATIONS.focusedId({}) : null),

@@ -45,6 +45,7 @@ impl Flight {
         let attendant = Attendant {
             progress: Arc::new(move |message| drop(sender.send(News::Progress(message)))),
             asker: can_ask.then(|| Arc::new(asker) as _),
+            waited_ms: None,
         };
         Self { reply: Box::pin(async move { backend.call(call, lifecycle, attendant).await }), news }
     }

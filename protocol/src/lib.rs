@@ -8,6 +8,7 @@ pub mod consent;
 mod fault;
 mod ids;
 mod reply;
+pub mod survey;
 pub mod text;
 pub mod tools;
 mod values;

@@ -4,9 +4,6 @@ use serde_json::json;
 use tabclaw_protocol::declare::{Param, Shape};
 use tabclaw_protocol::tools::{self, BrowserCall, Call, ToolList, parse};
 
-/// Names of the list that need not exist.
-const NOT_OFFERED: &[&str] = &["chrome_act_toward_goal"];
-
 fn accepts(params: &[Param], entry: &str) -> bool {
     let (name, rest) = entry.split_at(entry.find(['.', '=']).unwrap_or(entry.len()));
     let Some(param) = params.iter().find(|param| param.name == name || param.aliases.contains(&name)) else {
@@ -31,7 +28,6 @@ fn every_tool_argument_and_choice_is_accepted() {
         let name = words.next().unwrap();
         match tools::find(name).map(|tool| tool.all_params()) {
             Ok(params) => missing.extend(words.filter(|entry| !accepts(&params, entry)).map(|entry| (name, entry))),
-            Err(_) if NOT_OFFERED.contains(&name) => {}
             Err(_) => missing.push((name, "")),
         }
     }

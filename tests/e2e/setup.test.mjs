@@ -9,7 +9,7 @@ test('the demo fills a basket, does not pay, names the next step and leaves no b
   const home = homeFor(t);
   const { code, stdout, output } = await home.run('demo');
   assert.equal(code, 0, output);
-  assert.match(stdout, /chrome_read_dom[^]*searchbox "Search teas"[^]*approval is needed[^]*confirms one basket, and no payment.*"trusted":true/);
+  assert.match(stdout, /chrome_read_dom[^]*searchbox "Search teas"[^]*approval is needed[^]*status: done[^]*confirms both baskets, and no payment.*"trusted":true/);
   assert.match(stdout, /tabclaw install\n$/);
   await until('its browser to end', async () => !JSON.parse((await home.run('status', '--json')).stdout).browsers.length);
 });

@@ -82,13 +82,23 @@ impl Tour {
         let paid = self.show("Try to pay. That takes a person's approval", "chrome_interact_index", &pay).await;
         expect(paid.fault.as_ref().is_none_or(|fault| fault.kind == FaultKind::Refused), "the payment failed")?;
 
+        self.step("Go back to the shelf", "chrome_navigate", json!({ "url": shop.url })).await?;
+        let goal =
+            "Search for smoked, choose Smoked black, set Deliver to \"Ada\", pick 500 g, then add it to the basket";
+        let run = self
+            .step("Or say it all in a sentence, with no model", "chrome_act_toward_goal", json!({ "goal": goal }))
+            .await?;
+        expect(run.text.starts_with("status: done"), "the goal was handed back")?;
+
         let line =
             json!({ "tea": "Mountain oolong", "to": "Café 茶屋", "tin": "250 g", "wrap": "on", "trusted": true });
-        let wanted: Vec<Value> = [line].into_iter().chain(paid.fault.is_none().then(|| json!("paid"))).collect();
+        let second = json!({ "tea": "Smoked black", "to": "Ada", "tin": "500 g", "trusted": true });
+        let wanted: Vec<Value> =
+            [line].into_iter().chain(paid.fault.is_none().then(|| json!("paid"))).chain([second]).collect();
         let received = shop.received();
         expect(received == wanted, &format!("the shop's server received {}", json!(received)))?;
         let payment = if paid.fault.is_some() { "no payment" } else { "the payment that you approved" };
-        say(format_args!("\nThe shop's server confirms one basket, and {payment}: {}", received[0]));
+        say(format_args!("\nThe shop's server confirms both baskets, and {payment}: {}", received[0]));
         Ok(())
     }
 

@@ -88,6 +88,7 @@ impl Action<'_> {
             other => other?,
         }
         self.report_happenings(&mut report);
+        report.data["hasEffect"] = json!(report.rows.len() > said || self.record.mutations > 0);
         if report.rows.len() == said {
             let restyled = " in text or state, though the page's markup or style changed; a screenshot shows how";
             report.rows.push(format!("no change{}", if self.record.mutations > 0 { restyled } else { "" }));

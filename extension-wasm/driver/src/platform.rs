@@ -69,6 +69,7 @@ impl Scripts {
         "marks",
         "cursor",
         "stakes",
+        "structure",
         "stores",
         "requests",
         "lifeline",

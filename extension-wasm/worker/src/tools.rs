@@ -27,6 +27,7 @@ pub async fn run(running: &Rc<Running>) -> Outcome<Reply> {
         Call::Handoff(asked) => Box::pin(handoff::hand_over(running, asked)).await,
         Call::HandleDownload(asked) => downloads::handle_download(running, asked).await,
         Call::ReadDom(asked) => in_tab!(read::read_dom, asked),
+        Call::SurveyPage(asked) => in_tab!(survey::survey, asked),
         Call::Grep(asked) => in_tab!(grep::grep, asked),
         Call::GetMarkdown(asked) => in_tab!(markdown::get_markdown, asked),
         Call::InspectMedia(asked) => in_tab!(screenshot::inspect_media, asked),

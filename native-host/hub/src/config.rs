@@ -1,5 +1,6 @@
 //! config.toml. The hub only reads it, and reads it again when it changes.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -27,6 +28,8 @@ pub struct Config {
     /// Further folders whose files agents may upload.
     pub folders: Vec<String>,
     ask_seconds: Option<u16>,
+    /// For clients that strip the environment: the variables that choose a model.
+    pub variables: BTreeMap<String, String>,
 }
 
 impl Config {
@@ -45,6 +48,9 @@ impl Format for Config {
         check_version(config.version, VERSION)?;
         if config.ask_seconds.is_some_and(|seconds| !(1..=MAX_ASK_SECONDS).contains(&seconds)) {
             return Err(format!("ask_seconds must be from 1 to {MAX_ASK_SECONDS}"));
+        }
+        if let Some(name) = config.variables.keys().find(|name| !tabclaw_deciders::VARIABLES.contains(&name.as_str())) {
+            return Err(format!("the variable {name:?} is not one of {}", tabclaw_deciders::VARIABLES.join(", ")));
         }
         match config
             .folders

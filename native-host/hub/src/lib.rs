@@ -11,6 +11,7 @@ mod doors;
 mod files;
 mod folders;
 mod gate;
+mod goal;
 mod holdings;
 mod job;
 mod life;
@@ -47,6 +48,7 @@ struct Hub {
     secrets: secrets::SecretsFile,
     gate: gate::Gate,
     audit: audit::Audit,
+    model_memory: Arc<tabclaw_deciders::Memory>,
     log: log::Log,
     browsers: browsers::Browsers,
     sessions: Mutex<sessions::Sessions>,

@@ -55,6 +55,7 @@ pub async fn start(home: Home, foreground: Option<Caller>) -> Result<Option<Runn
         policy_changes: watch::Sender::new(()),
         secrets: SecretsFile::new(&home),
         audit: Audit::new(&home),
+        model_memory: Arc::default(),
         log: Log::new(home.dir().join("hub.log"), LOG_BYTES),
         home,
         browsers: Browsers::new(),

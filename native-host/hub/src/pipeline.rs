@@ -17,6 +17,7 @@ use crate::audit::Entry;
 use crate::browser::Browser;
 use crate::folders::Folders;
 use crate::gate::Inquiry;
+use crate::goal::Pursuit;
 use crate::queues::Turn;
 use crate::worker::{Worker, next_job_id};
 use crate::{Hub, doctor, files, job, sessions};
@@ -116,6 +117,14 @@ impl Passage {
                 let named = request.routing.session_id.as_deref().map(|id| hub.enter(&sessions::named(id), true));
                 let session = named.as_ref().map_or(&caller.session, |named| &named.session);
                 return Ok(doctor::examine(hub, caller, session, asked.verbose).await);
+            }
+            Call::Hub(HubCall::Goal(goal)) => {
+                let _own = hub.enter(&caller.session, caller.lasting);
+                let pursuit = Pursuit { hub, caller, attendant, label: asked.label, routing: request.routing };
+                return cancel
+                    .run_until_cancelled(pursuit.pursue(goal))
+                    .await
+                    .unwrap_or_else(|| Err(Fault::cancelled()));
             }
             Call::Hub(HubCall::Raw(_)) => unreachable!("parse gives the call inside browser_raw"),
         };

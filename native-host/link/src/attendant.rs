@@ -2,6 +2,7 @@
 
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use tabclaw_protocol::consent::{Choice, Prompt};
 
@@ -12,10 +13,12 @@ pub type Asking = Pin<Box<dyn Future<Output = Option<Choice>> + Send>>;
 pub struct Attendant {
     pub progress: Arc<dyn Fn(String) + Send + Sync>,
     pub asker: Option<Arc<dyn Fn(Prompt) -> Asking + Send + Sync>>,
+    /// Adds up how long the person has taken to answer, for a caller with a time limit of its own.
+    pub waited_ms: Option<Arc<AtomicU64>>,
 }
 
 impl Attendant {
     pub fn nobody() -> Self {
-        Self { progress: Arc::new(drop), asker: None }
+        Self { progress: Arc::new(drop), asker: None, waited_ms: None }
     }
 }

@@ -34,6 +34,17 @@ const TRAVELLING: &[&str] = &[
     "NO_PROXY",
 ];
 
+/// What chooses the goal loop's models. A managed browser never gets these.
+const FOR_MODELS: &[&str] = &[
+    "TYPESAFE_API_KEY",
+    "JEV_API_KEY",
+    "TYPESAFE_BASE_URL",
+    "TYPESAFE_DEFAULT_MODEL",
+    "LLM_API_BASE",
+    "LLM_API_KEY",
+    "LLM_MODEL_ID",
+];
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Caller {
@@ -52,13 +63,18 @@ pub struct Caller {
 
 impl Caller {
     pub const VARIABLES: &[&str] = TRAVELLING;
+    pub const MODEL_VARIABLES: &[&str] = FOR_MODELS;
 
     /// This process, with a session of its own that ends with its connection.
     pub fn this_process() -> Self {
         Self {
             session: Self::new_session(),
             folder: std::env::current_dir().ok().and_then(|dir| dir.into_os_string().into_string().ok()),
-            env: TRAVELLING.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))).collect(),
+            env: TRAVELLING
+                .iter()
+                .chain(FOR_MODELS)
+                .filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?)))
+                .collect(),
             ..Self::default()
         }
     }

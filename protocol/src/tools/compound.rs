@@ -209,3 +209,22 @@ arguments! {
         "background": "input never needs the tab in front.",
     }
 }
+
+arguments! {
+    pub struct Goal {
+        /// What to do on this page, in a sentence or a few.
+        goal: String [required],
+        /// What to type, if the goal does not say.
+        text_hint: Option<String> [everyday],
+        /// Words like "submit" or "send" that it may press; it stops before them otherwise.
+        allow: Vec<String> [everyday],
+        /// The most steps; past 60 it counts as 60.
+        max_steps: u32 [default(10)],
+        /// The longest that it may take, the person's time aside; past 300,000 it counts as that.
+        timeout_ms: u32 [default(90_000)],
+        /// A step that it is less sure of is handed back. From 0 to 1.
+        confidence_threshold: f64 [default(0.55)],
+        /// It pauses before acting on a line that holds one of these.
+        pause_before_keywords: Vec<String>,
+    }
+}

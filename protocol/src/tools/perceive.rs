@@ -174,3 +174,10 @@ arguments! {
         timeout_ms: u32 [everyday, default(10_000), within(0, 300_000)],
     }
 }
+
+arguments! {
+    pub struct SurveyPage {
+        /// Each tab, menu and folded section then tells which of these words it hides.
+        words: Vec<String>,
+    }
+}

@@ -31,6 +31,9 @@ tools! {
         "chrome_get_markdown" => GetMarkdown: Perceive, Read, Queued, 30 s,
             "Read the page's text as Markdown.",
             "Tables, lists and code keep their form. Invisible text is left out and secrets are masked.";
+        "chrome_survey" => SurveyPage: Perceive, Read, Queued, 20 s,
+            "Read the page as data, with its nesting, for a program.",
+            "It covers 4,000 px around the viewport. Only the JSON doors give the data.";
         "chrome_inspect_media" => InspectMedia: Perceive, Read, Queued, 30 s,
             "Look closely at one image, canvas or video.",
             "Returns an enlarged picture with its source, size and, for a video, its playing state.";
@@ -149,6 +152,9 @@ tools! {
     pub enum HubCall {
         "chrome_tool_docs" => ToolDocs: Perceive, Read, None, 10 s,
             "Describe all tools and arguments, unlisted ones too (upload, wait, script, console, forms).", "";
+        "chrome_act_toward_goal" => Goal: Act, Input, Queued, 300 s,
+            "Do a small task on the open page in one call. Says done only when it saw the effect; else hands back.",
+            "A hand-back gives the steps done, the reason, and lines whose indices can be used at once.";
         "chrome_doctor" => Doctor: Diagnose, Navigate, None, 120 s,
             "Check each link from the client to the page, and give the remedy for any that fails.",
             "It opens a test page in a background tab of its own, clicks there, and closes it.";
@@ -173,6 +179,7 @@ pub(super) const CORE: &[&str] = &[
     "chrome_fill_index",
     "chrome_keyboard",
     "chrome_batch_actions",
+    "chrome_act_toward_goal",
     "chrome_handle_dialog",
     "chrome_request_human_intervention",
     "chrome_tool_docs",

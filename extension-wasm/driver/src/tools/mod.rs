@@ -30,6 +30,7 @@ pub mod script;
 pub mod scroll;
 mod secret;
 pub mod storage;
+pub mod survey;
 pub mod traffic;
 mod typing;
 pub mod undo;

@@ -114,6 +114,7 @@ impl Guest {
         Attendant {
             progress: Arc::new(move |message| news.tell(&FromHub::Progress { id, message })),
             asker: can_ask.then(|| Arc::new(asker) as _),
+            waited_ms: None,
         }
     }
 

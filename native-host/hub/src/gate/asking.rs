@@ -1,5 +1,8 @@
 //! Puts a question to the person: in the extension's window, else through the caller. Silence is a no.
 
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
 use serde_json::json;
 use tabclaw_link::{Asking, BrowserKind};
 use tabclaw_protocol::consent::{Choice, Grant, Prompt, Wish};
@@ -36,7 +39,10 @@ impl Inquiry {
             None => (Err(unapproved(&prompt, "there is nobody to ask here")), json!("nobody_to_ask")),
             Some(asking) => {
                 (self.attendant.progress)(format!("Asking the person whether to {}", prompt.purpose()));
+                let began = Instant::now();
                 let choice = tokio::time::timeout(self.config.ask_wait(), asking).await.ok().flatten();
+                let took_ms = began.elapsed().as_millis() as u64;
+                self.attendant.waited_ms.as_ref().map(|waited| waited.fetch_add(took_ms, Ordering::Relaxed));
                 match choice.filter(|choice| prompt.choices().iter().any(|(offered, _)| offered == choice)) {
                     Some(choice) => (Ok(choice), json!(choice)),
                     None => (Err(unapproved(&prompt, "they gave no answer")), json!("unanswered")),

@@ -102,10 +102,10 @@ pub fn build(program: &Path, kind: BrowserKind, user_data_dir: &Path, caller: &C
         None => config.chrome_args.iter().map(String::as_str).collect::<Vec<_>>(),
     };
     let mut command = Command::new(program);
-    for name in Caller::VARIABLES {
+    for name in Caller::VARIABLES.iter().chain(Caller::MODEL_VARIABLES) {
         command.env_remove(name);
     }
-    command.envs(&caller.env).args(FLAGS);
+    command.envs(caller.env.iter().filter(|(name, _)| !Caller::MODEL_VARIABLES.contains(&name.as_str()))).args(FLAGS);
     if kind == BrowserKind::Headless {
         command.args(HEADLESS_FLAGS);
     }
