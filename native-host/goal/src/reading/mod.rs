@@ -2,6 +2,7 @@
 
 mod bulk;
 mod choosing;
+mod phrases;
 mod singling;
 mod switches;
 mod typing;
