@@ -96,6 +96,25 @@ test('a model is asked only when the engine is unsure, and never gets a password
   await expectOnly('rang');
 });
 
+test('System One works a page with one request a step, on a server that allows 26 options', async () => {
+  await agent.open(RING + '<button>Other</button>'.repeat(40));
+  const wanted = { action: 'click', click_target: String(await agent.index('Ring')) };
+  const widths = [];
+  agent.site.routes.set('/v1/systemone', async (request, response) => {
+    const { questions, state } = JSON.parse(await text(request));
+    widths.push(Math.max(...Object.values(questions).map(({ criteria }) => Object.keys(criteria ?? {}).length)));
+    if (widths.at(-1) > 26) return response.writeHead(400).end('{"error":"at most 26 options are allowed"}');
+    const choose = (choice) => ({ choice, confidence: 0.9, probabilities: { [choice]: 1 } });
+    const answer = (name, { type }) => (type === 'choice' ? choose(wanted[name] ?? 'none') : { noul: Number(name === 'goal_done' && state.history.length > 0) });
+    const answers = Object.fromEntries(Object.entries(questions).map(([name, question]) => [name, answer(name, question)]));
+    response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ answers }));
+  });
+  writeHomeFile(agent.home, 'config.toml', `[variables]\nTYPESAFE_API_KEY = "right"\nTYPESAFE_BASE_URL = "${agent.site.origin}"`);
+  assert.match(await pursue('summon the porter'), /^status: done\nengine: jev/);
+  assert.deepEqual(widths, [42, 26, 26]);
+  await expectOnly('rang');
+});
+
 test('a refused key falls back to the next model, and the reply says why', async () => {
   await agent.open(RING);
   const index = await agent.index('Ring');
