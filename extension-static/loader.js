@@ -1,7 +1,12 @@
 // Chrome wakes a worker only for listeners added in its first turn, before WASM can load. So they are added here.
 import init, { on_event as onEvent, on_request as onRequest, start } from './worker.js';
 
-const ready = init({ module_or_path: chrome.runtime.getURL('worker_bg.wasm') }).then(() => start());
+const ready = init({ module_or_path: chrome.runtime.getURL('worker_bg.wasm') }).then(async ({ memory }) => {
+  await start();
+  // For whoever measures the worker in DevTools.
+  performance.mark('started');
+  Object.assign(globalThis, { tabclawMemory: memory });
+});
 
 /** @type {Record<string, { addListener(listener: (...details: any[]) => void): void }>} */
 const events = {

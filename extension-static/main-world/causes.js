@@ -21,7 +21,12 @@ function main(channel) {
   const ACTIVATION_MS = 5000;
   const SIGN_IN = /[?&](client_id|redirect_uri|SAMLRequest)=|oauth|\/(sso|login|signin|authorize)\b/i;
   const PRESSES = ['click', 'mousedown', 'mouseup', 'pointerdown', 'pointerup', 'dblclick', 'dragstart'];
+  const TYPING = `keydown keypress keyup beforeinput textInput input change search select selectstart selectionchange
+    compositionstart compositionend focus blur focusin focusout DOMFocusIn DOMFocusOut`.split(/\s+/);
+  /** Scripts that ran before this one may hold listeners and timers that it knows nothing of. */
+  const cameLate = !!document.documentElement;
   let [action, lastAction] = [0, 0];
+  let hasScheduled = false;
   /** @type {Cause | null} */
   let running = null;
   /** @type {Cause} */
@@ -91,6 +96,7 @@ function main(channel) {
       };
       const id = apply(original, self, given);
       if (cause.action) noted(id, cause, Number(given[1]) || 0);
+      hasScheduled = true;
       return id;
     });
   }
@@ -154,15 +160,17 @@ function main(channel) {
     noteRequest((self[requestCause] = currentCause()), given[1]);
     return apply(original, self, given);
   });
-  const listening = new WeakSet();
+  const [listening, hearingKeys] = [new WeakSet(), new WeakSet()];
   wrap(EventTarget.prototype, 'addEventListener', (original, self, given) => {
-    if (self && typeof self === 'object' && PRESSES.includes(given[0])) listening.add(self);
+    const kept = PRESSES.includes(given[0]) ? listening : TYPING.includes(given[0]) ? hearingKeys : null;
+    kept?.add(self && typeof self === 'object' ? self : window);
     return apply(original, self, given);
   });
   // Frameworks such as React schedule their rendering through a message channel.
   wrap(MessagePort.prototype, 'postMessage', (original, self, given) => {
     const cause = currentCause();
     if (cause.action || lastPoster.action !== action || window.event?.isTrusted !== true) lastPoster = cause;
+    hasScheduled = true;
     return apply(original, self, given);
   });
 
@@ -193,10 +201,11 @@ function main(channel) {
   /** @type {Record<string, () => unknown>} */
   const answers = {
     begin() {
-      [timers, frames, ambientRequests, opened] = [{}, {}, [], []];
+      [timers, frames, ambientRequests, opened, hasScheduled] = [{}, {}, [], [], false];
       action = ++lastAction;
     },
     end: () => void ([action, actedAt] = [0, now()]),
+    hasScheduled: () => hasScheduled || cameLate,
     isAmbient: () => !currentCause().action,
     status() {
       // Built by hand: an old library may have given arrays a `toJSON`.
@@ -221,7 +230,12 @@ function main(channel) {
 
   listen('', (event) => dispatchEvent(new CustomEvent(`${channel}-answer`, { detail: answers[event.detail]() })));
   listen('-here', (event) => event.preventDefault());
+  listen('-unheard', (event) => {
+    const hears = (/** @type {any} */ stop) => hearingKeys.has(stop) || TYPING.some((type) => stop[`on${type}`]);
+    if (!cameLate && !event.composedPath().some(hears)) event.preventDefault();
+  });
   listen('-listens', (event) => {
+    event.stopImmediatePropagation();
     const element = event.composedPath()[0];
     if (listening.has(element) || PRESSES.some((type) => element[`on${type}`])) event.preventDefault();
   });

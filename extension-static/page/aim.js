@@ -111,7 +111,7 @@ function framePlacement({ id }) {
 function reaches(target, hit) {
   if (!hit) return false;
   const chain = lineage(hit);
-  const labels = labelsOf(target) ?? [];
+  const labels = labelsOf(target);
   const at = chain.findIndex((each) => each === target || labels.includes(each));
   const control = target instanceof HTMLLabelElement ? target.control : target;
   if (hit === control) return true;

@@ -106,10 +106,8 @@ function fieldState(element, told) {
 
 /** Code editors draw their text themselves, and take the keys in a textarea too small to see. @param {Element} editor */
 function keySinkOf(editor) {
-  const children =
-    tagOf(editor) === 'div' && editor.childElementCount > 1 && editor.childElementCount < 12
-      ? [...editor.children]
-      : [];
+  const count = tagOf(editor) === 'div' ? countChildren(editor, 12) : 0;
+  const children = count > 1 && count < 12 ? [...editor.children] : [];
   const sink = children.find((child) => child instanceof HTMLTextAreaElement);
   if (!sink || sink.tabIndex < 0 || !isDrawn(sink)) return null;
   const box = boxOf(sink);
@@ -134,20 +132,29 @@ function flowsInline(element, display) {
   return display === 'inline-block' && PHRASE_TAGS.has(tagOf(element));
 }
 
-/** `labels` searches the whole document for each field. @type {WeakMap<Node, Map<Element, Element[]>>} */
+/** `labels` searches the whole document for each field. @type {WeakMap<Node, Map<string, HTMLLabelElement[]>>} */
 let labelsByRoot = new WeakMap();
 
-/** @param {Element} field */
+/** @param {Document | ShadowRoot} root */
+function labelsById(root) {
+  const known = labelsByRoot.get(root);
+  if (known) return known;
+  const labels = /** @type {NodeListOf<HTMLLabelElement>} */ (root.querySelectorAll('label[for]'));
+  const byId = Map.groupBy(labels, (label) => label.htmlFor);
+  labelsByRoot.set(root, byId);
+  return byId;
+}
+
+/** In the order of the document. @param {Element} field @returns {Element[]} */
 function labelsOf(field) {
-  const root = /** @type {Document | ShadowRoot} */ (field.getRootNode());
-  let byField = labelsByRoot.get(root);
-  if (!byField) {
-    labelsByRoot.set(root, (byField = new Map()));
-    const labels = root instanceof Document ? root.getElementsByTagName('label') : root.querySelectorAll('label');
-    for (const label of labels)
-      if (label.control) byField.set(label.control, [...(byField.get(label.control) ?? []), label]);
+  const id = attributeOf(field, 'id');
+  const labels = new Set(id ? labelsById(/** @type {Document} */ (field.getRootNode())).get(id) : []);
+  for (let around = parentNodeOf(field); around; around = parentNodeOf(around)) {
+    if (around instanceof HTMLLabelElement) labels.add(around);
   }
-  return byField.get(field);
+  return [...labels]
+    .filter((label) => label.control === field)
+    .sort((one, other) => (one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
 }
 
 function forgetLabels() {

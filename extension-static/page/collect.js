@@ -195,23 +195,27 @@ class Walk {
     const isInline = flowsInline(element, display);
     const isHidden = !isLaidOut || style.visibility !== 'visible';
     const told = attributesOf(element);
+    const layer = { element, style, above: outer.layer, ground: undefined };
+    const clarity = outer.clarity * clarityOf(layer);
     /** @type {Surroundings} */
     const inner = {
-      ...outer,
       at: this.nodes.length,
-      layer: { element, style, above: outer.layer },
+      layer,
+      range: outer.range,
       clip,
+      placedClip: outer.placedClip,
       view,
-      cursor,
+      unseen: outer.unseen || isTitle || isCutAway(style, isPlaced),
+      clarity,
+      glass: clarity < FAINTEST,
+      naming: outer.naming || NAMING_TAGS.has(tag) || (!!told.role && NAMING_ROLES.test(told.role)),
+      quoted: outer.quoted,
       passage,
+      placed: outer.placed || isPlaced,
+      ambient: isAmbient(element, outer.ambient),
+      cursor,
+      depth: outer.depth + 1,
     };
-    inner.depth++;
-    inner.unseen ||= isTitle || isCutAway(style, isPlaced);
-    inner.clarity *= clarityOf(/** @type {Layer} */ (inner.layer));
-    inner.glass = inner.clarity < FAINTEST;
-    inner.naming ||= NAMING_TAGS.has(tag) || (!!told.role && NAMING_ROLES.test(told.role));
-    inner.placed ||= isPlaced;
-    inner.ambient = isAmbient(element, outer.ambient);
 
     let flags = (isInline ? 0 : FLAG.block) | (isFixed ? FLAG.fixed : 0) | (passage ? FLAG.passage : 0);
     if (isHidden && !isTitle) flags |= FLAG.hidden;
@@ -418,7 +422,6 @@ class Walk {
 
 /** @param {Scope} request */
 function collect(request) {
-  forgetLabels();
   for (const shadow of shadowsMet) if (!shadow.isConnected) shadowsMet.delete(shadow);
   const scroller = document.scrollingElement ?? document.documentElement;
   return {

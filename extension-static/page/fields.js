@@ -25,9 +25,9 @@ function rawValue(field) {
 /** What undoing needs. Secret values are kept here so that they never travel. @type {Map<number, string>} */
 const keptValues = new Map();
 
-/** @param {{ id: number, expected?: string | null, keep?: boolean }} request */
-async function readField({ id, expected, keep }) {
-  await tasksDone();
+/** @param {{ id: number, expected?: string | null, keep?: boolean, when?: 'now' | 'afterScheduled' | 'afterTasks' }} request */
+async function readField({ id, expected, keep, when = 'afterTasks' }) {
+  if (when === 'afterTasks' || (when === 'afterScheduled' && askMainWorld('hasScheduled') !== false)) await tasksDone();
   const field = fieldOf(id);
   const value = rawValue(field);
   const secret = (isTextField(field) && holdsSecret(field)) || masked(value) !== value;
@@ -80,6 +80,14 @@ async function focusField({ id, select }) {
     if (select === 'end') getSelection()?.collapseToEnd();
   }
   return lineage(focusedElement()).includes(focusable ?? field);
+}
+
+/** The field that loses the focus must be unheard too. @param {{ id: number, select: 'all' | 'end' }} request */
+async function focusToType(request) {
+  const touched = [fieldOf(request.id), focusedElement() ?? document.documentElement];
+  const isQuiet = isTextField(touched[0]) && touched.every(isUnheard);
+  const isTaken = await focusField(request);
+  return { isTaken, isUnheard: !!watch && (watch.isUnheard = isQuiet && isTaken) };
 }
 
 /** @param {Element} field */

@@ -5,7 +5,7 @@ const OPERATIONS = {
   ...{ collect, lineOwners, gripOf, fates, viewFacts, mediaFacts, elementState, extract, drawMarks, clearMarks },
   ...{ locate, framePlacement, hitTest, elementIdAt, guardPress, releaseGuard, revealPoint, scrollerOf, scrollBox },
   ...{ beginWatch, endWatch, noteListeners, probe, nextFrames, tasksDone, readiness, leave },
-  ...{ readField, focusField, assignValue, pasteText, optionsOf, chooseOptions, submitButtonOf },
+  ...{ readField, focusField, focusToType, assignValue, pasteText, optionsOf, chooseOptions, submitButtonOf },
   ...{ fileInputs, checkFileInput, setFiles, offerFiles },
   ...{ readStore, writeStore, beginRequest, awaitRequest, abortRequest },
   ...{ keyFacts, structureOf, insertSecret, blank, unblank, moveCursor },
@@ -16,6 +16,23 @@ const OPERATIONS = {
   focusedId: () => (focusedElement() === document.body ? null : idOf(focusedElement() ?? document.documentElement)),
 };
 
+/** After these answers the worker waits or scrolls, so what it foresaw next would be wasted. @type {Record<string, (ok: any) => unknown>} */
+const TURNING_POINTS = {
+  hitTest: (hit) => hit.at === undefined,
+  probe: (seen) => seen?.frames?.length || seen?.timers?.length || seen?.reading || seen?.scrolled || seen?.animatingMs,
+};
+
+/** A line for each answer. @param {[string, unknown][]} queries @returns {Promise<string>} */
+async function answerInTurn(queries) {
+  const lines = [];
+  for (const [operation, request] of queries) {
+    const line = String(await answer(operation, JSON.stringify(request)));
+    lines.push(line);
+    if (!line.startsWith('{"ok"') || TURNING_POINTS[operation]?.(JSON.parse(line).ok)) break;
+  }
+  return lines.join('\n');
+}
+
 /**
  * Answers in JSON text, which crosses the debugger faster than an object does.
  * @param {string} operation
@@ -23,6 +40,8 @@ const OPERATIONS = {
  */
 async function answer(operation, request) {
   if (operation === 'element') return looseElement(JSON.parse(request));
+  if (operation === 'inTurn') return answerInTurn(JSON.parse(request));
+  forgetLabels();
   try {
     const value = operation === 'adopt' ? idOf(request) : await OPERATIONS[operation](JSON.parse(request));
     // Rust takes only whole characters, and JSON text escapes exactly the halves.

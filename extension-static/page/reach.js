@@ -48,12 +48,12 @@ function childrenNear(parent, range) {
 
 /** @param {Element} element */
 function floatsInView(element) {
-  if (!meets(boxOf(element), viewportEdges())) return false;
+  // A style costs a third of what a box does.
   const { position } = getComputedStyle(element);
   const isFree =
     position === 'fixed' ||
     (position === 'absolute' && /** @type {HTMLElement} */ (element).offsetParent === document.body);
-  return isFree && isDrawn(element, { opacityProperty: true });
+  return isFree && meets(boxOf(element), viewportEdges()) && isDrawn(element, { opacityProperty: true });
 }
 
 /**
@@ -67,15 +67,16 @@ function floatersIn(skipped) {
   let next = 0;
   for (; next < queue.length && next < skipped.length + FLOATER_BUDGET; next++) {
     const element = queue[next];
-    if (floatsInView(element)) {
+    let child = element.shadowRoot?.firstElementChild ?? firstElementOf(element);
+    const hasBox = isDrawn(element);
+    if (hasBox && floatsInView(element)) {
       found.push(element);
-    } else if (tagOf(element) !== 'svg') {
-      const children = element.shadowRoot?.children ?? childElementsOf(element);
-      for (let at = 0, child; at < 50 && (child = children[at]); at++) queue.push(child);
+    } else if (child && (hasBox ? tagOf(element) !== 'svg' : getComputedStyle(element).display === 'contents')) {
+      for (let count = 0; child && count < 50; count++, child = nextElementOf(child)) queue.push(child);
     }
   }
   const likely = document.querySelectorAll('dialog[open],[popover],[role$=dialog],[style*="fixed"]');
-  return [...found, ...[...likely].slice(0, 200).filter(floatsInView)];
+  return [...found, ...[...likely].slice(0, 200).filter((element) => isDrawn(element) && floatsInView(element))];
 }
 
 /** The part around an element that must be read whole to give its line and its row. @param {Element} element */

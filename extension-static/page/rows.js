@@ -46,14 +46,14 @@ function siblingsOf(from, way, most) {
 /** @param {Element} control @returns {number[] | undefined} */
 function repeatOf(control) {
   let cell = /** @type {Element | null} */ (control);
-  for (let level = 0; cell && level < 4 && cell.childElementCount < 10; level++, cell = cell.parentElement) {
-    const [own, text] = [cell, String(cell.textContent)];
-    if (text.length > 200) break;
+  for (let level = 0; cell && level < 4 && countChildren(cell, 10) < 10; level++, cell = cell.parentElement) {
+    const [own, text] = [cell, shortTextOf(cell, 200)];
+    if (text === null) break;
     const isTwin = (/** @type {Element} */ other) =>
       tagOf(other) === tagOf(own) &&
-      other.childElementCount === own.childElementCount &&
+      countChildren(other, 10) === countChildren(own, 10) &&
       other.ariaLabel === own.ariaLabel &&
-      other.textContent === text;
+      shortTextOf(other, 200) === text;
     for (const way of /** @type {const} */ (['previousElementSibling', 'nextElementSibling'])) {
       const between = siblingsOf(cell, way, LONGEST_RECORD).findIndex(isTwin);
       if (between > 0) return [level, between];

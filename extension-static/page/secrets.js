@@ -92,9 +92,7 @@ function holdsSecret(field) {
     return false;
   const words = [
     ...['name', 'id', 'placeholder', 'aria-label'].map((name) => field.getAttribute(name) ?? ''),
-    ...[...(field.labels ?? []), ...(field.ariaLabelledByElements ?? [])].map((label) =>
-      label.textContent?.slice(0, 80),
-    ),
+    ...[...labelsOf(field), ...(field.ariaLabelledByElements ?? [])].map((label) => label.textContent?.slice(0, 80)),
   ]
     .join(' | ')
     .replace(/_|(?<=[a-z])(?=[A-Z])/g, ' ');
@@ -118,10 +116,10 @@ function shownValue(field) {
 /** Whether these few digits are one group of a card number, or mirror a secret field. @param {Node} digits */
 function isPieceOfSecret(digits) {
   let around = digits.parentElement;
-  for (let level = 0; around && level < 4 && around.childElementCount <= 20; level++, around = around.parentElement) {
-    const text = String(around.textContent).replace(/\s+/g, ' ');
+  for (let level = 0; around && level < 4 && countChildren(around, 21) <= 20; level++, around = around.parentElement) {
     // Four figures in a table's row pass for a card one time in ten.
-    if (text.length > 120 || tagOf(around) === 'tr') break;
+    const text = tagOf(around) === 'tr' ? undefined : shortTextOf(around, 4000)?.replace(/\s+/g, ' ');
+    if (text === undefined || text.length > 120) break;
     if (masked(text).includes(`${MASK} `) && /\d{4}[ -]?\d{4}/.test(text)) return true;
     const field = level > 0 && around.querySelector('input');
     if (field && field.value && text.replace(/\D/g, '') === field.value && holdsSecret(field)) return true;

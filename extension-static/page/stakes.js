@@ -114,7 +114,7 @@ function pressFacts(hit) {
   if (control instanceof HTMLLabelElement) control = control.control ?? control;
   if (!control || isMatch(control, 'html,body') || /** @type {HTMLElement} */ (control).isContentEditable) return null;
   if (isMatch(control, CHECKBOXES)) {
-    return { label: [control, ...(labelsOf(control) ?? [])].map(labelOf).join(' '), onlyChooses: true };
+    return { label: [control, ...labelsOf(control)].map(labelOf).join(' '), onlyChooses: true };
   }
   return isMatch(control, CHOOSERS) ? null : controlFacts(control, control);
 }

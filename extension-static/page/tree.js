@@ -21,10 +21,29 @@ const firstChildOf = unshadowed(Node.prototype, 'firstChild');
 const nextSiblingOf = unshadowed(Node.prototype, 'nextSibling');
 /** @type {(element: Element) => string} */
 const tagOf = unshadowed(Element.prototype, 'localName');
+/** @type {(element: Element) => Element | null} */
+const firstElementOf = unshadowed(Element.prototype, 'firstElementChild');
+/** @type {(element: Element) => Element | null} */
+const nextElementOf = unshadowed(Element.prototype, 'nextElementSibling');
 /** @type {(element: Element) => HTMLCollection} */
 const childElementsOf = unshadowed(Element.prototype, 'children');
 
-/** The same for the methods that are called on any element. @param {Function} method @returns {any} */
+/** `childElementCount` passes every child, and a table may have 10,000. @param {Element} element @param {number} most */
+function countChildren(element, most) {
+  let count = 0;
+  for (let child = firstElementOf(element); child && count < most; child = nextElementOf(child)) count++;
+  return count;
+}
+
+/** Its `textContent`, or null if that is longer than `most`, at a cost that `most` bounds. @param {Element} element @param {number} most */
+function shortTextOf(element, most) {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  let text = '';
+  while (text.length <= most && walker.nextNode()) text += walker.currentNode.nodeValue;
+  return text.length > most ? null : text;
+}
+
+/** `unshadowed` for the methods that are called on any element. @param {Function} method @returns {any} */
 const unshadowedMethod = (method) => Function.prototype.call.bind(method);
 
 /** @type {(element: Element, name: string) => string | null} */

@@ -39,11 +39,19 @@ function hasPressListener(element) {
   );
 }
 
+/** Whether it is known that no script of the page listens for keys or the focus here. @param {Element} element */
+function isUnheard(element) {
+  const isInPlainSight = lineage(element).every((each) => each.getRootNode() === document);
+  return isInPlainSight && !element.dispatchEvent(new Event(`${channel}-unheard`, { cancelable: true }));
+}
+
 class Watch {
   constructor() {
     this.stop = new AbortController();
     this.mutations = 0;
     this.scrolled = false;
+    /** The latest step runs no script of the page's, and so leaves no task to wait for. */
+    this.isUnheard = false;
     /** Whether each changed node was changed only by the page's own timers and polling. @type {Map<Node, boolean>} */
     this.subtrees = new Map();
     /** The same for elements whose own text changed. @type {Map<Node, boolean>} */
@@ -112,7 +120,7 @@ class Watch {
     return changed.some(([node]) => {
       if (!(node instanceof Element) || !isDrawn(node)) return false;
       if (isMatch(node, BUSY) || /spinner|skeleton|\bloading/i.test(attributeOf(node, 'class') ?? '')) return true;
-      return node.childElementCount < 5 && (BUSY_WORDS.test(node.textContent ?? '') || !!node.querySelector(BUSY));
+      return countChildren(node, 5) < 5 && (BUSY_WORDS.test(node.textContent ?? '') || !!node.querySelector(BUSY));
     });
   }
 
@@ -138,6 +146,7 @@ let watch = null;
 function beginWatch({ fresh }) {
   if (fresh) stopWatching();
   watch ??= new Watch();
+  watch.isUnheard = false;
   askMainWorld('begin');
 }
 
@@ -195,7 +204,7 @@ function wake(name) {
   return { document: documentKey, url: location.href, origin, elements, hasNoSize: innerWidth === 0 };
 }
 
-/** Resolves once the page has run the tasks that it has queued. */
+/** Resolves once the page has run the tasks that it has queued. After input, Chrome holds them until the next frame. */
 async function tasksDone() {
   if (window !== top) {
     // A cross-site frame out of sight runs its timers once a second. Messages are not held back.
@@ -225,7 +234,7 @@ async function probe(request) {
     });
   }
   await nextFrames({ count: request.frames });
-  await tasksDone();
+  if (!watching.isUnheard) await tasksDone();
   const traced = JSON.parse(askMainWorld('status') ?? '{}');
   const status = {
     ...traced,

@@ -16,6 +16,25 @@ test('window.print() opens no dialog, on loading or on a click', async () => {
   assert.deepEqual((await rig.targets()).filter(({ url }) => url.startsWith('chrome://print')), []);
 });
 
+test('a tab that no agent uses has no debugger, no world and no wrapper of Tabclaw', async () => {
+  await agent.open(RING);
+  const target = await rig.open(rig.site.add('<script>report("loaded")</script>'));
+  await rig.site.expect('loaded');
+  await assertRings(agent);
+  const socket = new WebSocket(target.webSocketDebuggerUrl);
+  const worlds = [];
+  await new Promise((done) => {
+    socket.onopen = () => socket.send(JSON.stringify({ id: 1, method: 'Runtime.enable' }));
+    socket.onmessage = ({ data }) => (JSON.parse(data).id ? done() : worlds.push(JSON.parse(data).params.context?.origin));
+  });
+  socket.close();
+  assert.deepEqual(worlds, [rig.site.origin]);
+  assert.equal(await rig.evaluate(target, 'String(setTimeout)'), 'function setTimeout() { [native code] }');
+  const tab = await rig.inWorker(`chrome.debugger.getTargets().then((all) => all.find((it) => it.id === '${target.id}').tabId)`);
+  assert.ok(!(await rig.holds(tab)));
+  await rig.closeTab(tab);
+});
+
 test('cancelling the debugging bar stops all work until the person resumes', async () => {
   const tab = tabIn(await agent.open(RING));
   const stopped = /person cancelled Chrome's debugging bar.*Tabclaw's popup/;

@@ -7,6 +7,7 @@ use tabclaw_engine::settle::{Activity, DEFAULT_LIMIT_MS, Probe, Verdict, judge};
 use tabclaw_protocol::FaultKind;
 use tabclaw_protocol::consent::Deed;
 
+use crate::foresight::Query;
 use crate::tab::Stage;
 use crate::tools::undo::Undoable;
 use crate::view::{DEFAULT_MARGIN, Scope, View};
@@ -47,6 +48,10 @@ pub(crate) struct Action<'a> {
     pub page: &'a Page,
     pub record: Record,
     pub limit_ms: f64,
+    /// The page is read as soon as this step has settled.
+    pub is_last_step: bool,
+    /// What will be asked of the top document before that.
+    pub checks: Vec<Query>,
 }
 
 impl<'a> Action<'a> {
@@ -60,19 +65,25 @@ impl<'a> Action<'a> {
             began: page.now(),
             ..Record::default()
         };
-        Self { page, record, limit_ms: limit_ms.map_or(DEFAULT_LIMIT_MS, f64::from) }
+        let limit_ms = limit_ms.map_or(DEFAULT_LIMIT_MS, f64::from);
+        Self { page, record, limit_ms, is_last_step: false, checks: Vec::new() }
     }
 
     pub fn scope() -> Scope {
         Scope::near(DEFAULT_MARGIN)
     }
 
+    pub async fn look_before(&mut self) -> Outcome<()> {
+        if self.record.before.is_none() {
+            self.record.before = Some(self.page.view(&Self::scope()).await?);
+        }
+        Ok(())
+    }
+
     /// Call this after scrolling to the target and before sending input. `also` are the documents that the input is for.
     pub async fn watch(&mut self, acted_on: Option<&Line>, also: &[&World]) -> Outcome<()> {
+        self.look_before().await?;
         let (page, record) = (self.page, &mut self.record);
-        if record.before.is_none() {
-            record.before = Some(page.view(&Self::scope()).await?);
-        }
         let top = page.top().await?;
         let known = record.before.iter().flat_map(|before| &before.worlds);
         let is_shown = |world: &&World| {
@@ -89,17 +100,8 @@ impl<'a> Action<'a> {
                 worlds.push(world.clone());
             }
         }
-        let mut begun = Vec::new();
-        for world in &worlds {
-            let fresh = record.watched.iter().all(|other| other.document != world.document);
-            // Otherwise Chrome would show the person a file dialog.
-            drop(page.tab.debugger.send(
-                world.session.as_deref(),
-                "Page.setInterceptFileChooserDialog",
-                json!({ "enabled": true }),
-            ));
-            begun.push(page.call::<()>(world, "beginWatch", json!({ "fresh": fresh })));
-        }
+        let is_fresh = |world: &World| record.watched.iter().all(|other| other.document != world.document);
+        let begun: Vec<_> = worlds.iter().map(|world| page.begin_watch(world, is_fresh(world))).collect();
         record.watched = worlds;
         acted_on.inspect(|line| page.caller.note_target(line.title()));
         record.acted_on = acted_on.cloned().or(record.acted_on.take());
@@ -199,14 +201,20 @@ impl<'a> Action<'a> {
     /// `None` if the top document has gone or is going.
     async fn probe(&self, frames: u32, linger_ms: f64) -> Outcome<Option<Probe>> {
         let page = self.page;
-        let ask = |world: &World, frames, linger_ms| {
-            page.call::<Option<Probe>>(world, "probe", json!({ "frames": frames, "lingerMs": linger_ms }))
-        };
+        let probing = |frames: u32, linger_ms: f64| ("probe", json!({ "frames": frames, "lingerMs": linger_ms }));
         // Only the top document is trusted to keep time; its frames are asked once it has.
         let probes = async {
             let Some((top, inner)) = self.record.watched.split_first() else { return Vec::new() };
-            let mut answers = vec![ask(top, frames, linger_ms).await];
-            answers.extend(join_all(inner.iter().map(|world| ask(world, 0, 0.0))).await);
+            let first = probing(frames, linger_ms);
+            if inner.is_empty() && page.tab.live().network.pending(self.record.step_tick, &[]) == 0 {
+                let read = self.is_last_step.then(|| Self::scope().query());
+                let queries = [first.clone()].into_iter().chain(self.checks.clone()).chain(read).collect();
+                if let Err(fault) = page.foresee(top, queries).await {
+                    return vec![Err(fault)];
+                }
+            }
+            let mut answers = vec![page.ask::<Option<Probe>>(top, first).await];
+            answers.extend(join_all(inner.iter().map(|world| page.ask(world, probing(0, 0.0)))).await);
             answers
         };
         let Some(answers) = page.unless_leaving(probes).await else { return Ok(None) };
@@ -248,10 +256,24 @@ impl Drop for Action<'_> {
             self.record.approved = self.page.approved.get();
             self.page.tab.memory().interrupted = Some(std::mem::take(&mut self.record));
         }
-        for world in &self.record.watched {
-            self.page.tell(world, "endWatch", json!({}));
-            let send = |method, params| drop(self.page.tab.debugger.send(world.session.as_deref(), method, params));
-            send("Page.setInterceptFileChooserDialog", json!({ "enabled": false }));
-        }
+        self.record.watched.iter().for_each(|world| self.page.end_watch(world));
+    }
+}
+
+impl Page {
+    fn begin_watch<'a>(&'a self, world: &World, fresh: bool) -> impl Future<Output = Outcome<()>> + use<'a> {
+        self.intercept_file_choosers(world, true);
+        self.call(world, "beginWatch", json!({ "fresh": fresh }))
+    }
+
+    fn end_watch(&self, world: &World) {
+        self.tell(world, "endWatch", json!({}));
+        self.intercept_file_choosers(world, false);
+    }
+
+    /// Otherwise Chrome would show the person a file dialog.
+    fn intercept_file_choosers(&self, world: &World, enabled: bool) {
+        let params = json!({ "enabled": enabled });
+        drop(self.tab.debugger.send(world.session.as_deref(), "Page.setInterceptFileChooserDialog", params));
     }
 }

@@ -2,12 +2,14 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use tabclaw_engine::geometry::{Placement, Point, Rect, press_points};
+use tabclaw_engine::geometry::{Placement, Point, Rect, press_points, whole_pixel};
 use tabclaw_engine::line::Kind;
 use tabclaw_engine::stakes::Control;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::{Fault, FaultKind, Index};
 
+use crate::action::Action;
+use crate::foresight::Query;
 use crate::target::Target;
 use crate::view::Scope;
 use crate::world::World;
@@ -70,7 +72,34 @@ enum Obstacle {
     Covered(World, Cover),
 }
 
+fn locating(id: u32, text_start: Option<&str>, align: Option<&str>) -> Query {
+    ("locate", json!({ "id": id, "text": text_start, "align": align }))
+}
+
+fn hit_testing(id: u32, points: &[Point]) -> Query {
+    ("hitTest", json!({ "id": id, "points": points, "tells": true }))
+}
+
 impl Page {
+    /// [`Page::target_shown`] for an action's first step. If the target lies where it was shown, one command gives all
+    /// that is asked before the input. `also` is what the caller asks of the element before it aims.
+    pub(crate) async fn approach(&self, index: Index, also: impl FnOnce(u32) -> Option<Query>) -> Outcome<Target> {
+        let shown = self.shown(index)?;
+        let id = shown.handle().element;
+        let mut queries = vec![Scope::around(id).query()];
+        queries.extend(also(id));
+        queries.push(locating(id, shown.text_start.as_deref(), None));
+        queries.extend([hit_testing(id, &[whole_pixel(shown.rect.centre())]), Action::scope().query()]);
+        let foreseen = async {
+            let top = self.top().await?;
+            if top.document == shown.handle().document { self.foresee(&top, queries).await } else { Ok(()) }
+        };
+        match foreseen.await {
+            Err(fault) if fault.kind != FaultKind::Stale => Err(fault),
+            _ => self.target_shown(index).await,
+        }
+    }
+
     /// Like [`Page::target_at`], but gives a hidden element a moment to show.
     pub(crate) async fn target_shown(&self, index: Index) -> Outcome<Target> {
         let deadline = self.now() + PATIENCE_MS;
@@ -147,8 +176,7 @@ impl Page {
     }
 
     pub(crate) async fn locate(&self, target: &Target, align: Option<&str>) -> Outcome<Place> {
-        self.call(&target.world, "locate", json!({ "id": target.id(), "text": target.line.text_start, "align": align }))
-            .await
+        self.ask(&target.world, locating(target.id(), target.line.text_start.as_deref(), align)).await
     }
 
     /// Scrolls, and waits until Chrome has drawn the result: it routes input by what it last drew.
@@ -199,11 +227,17 @@ impl Page {
     ) -> Outcome<Result<(Point, Vec<World>, Option<Control>), Obstacle>> {
         let windows = self.windows_around(&target.world).await?;
         let mut points = press_points(&place.boxes, Rect::of_size(place.viewport));
+        // The line's own centre is the first point but for rounding, and may have been tested already.
+        let centre = whole_pixel(target.line.rect.centre());
+        if windows.is_empty() && points.first().is_some_and(|first| first.distance_to(centre) < 2.0) {
+            let hit: Hit = self.ask(&target.world, hit_testing(target.id(), &[centre])).await?;
+            if hit.at.is_some() {
+                return Ok(Ok((centre, Vec::new(), hit.control)));
+            }
+        }
         let mut obstacle = Obstacle::OutOfSight;
         'points: while !points.is_empty() {
-            let hit: Hit = self
-                .call(&target.world, "hitTest", json!({ "id": target.id(), "points": points, "tells": true }))
-                .await?;
+            let hit: Hit = self.ask(&target.world, hit_testing(target.id(), &points)).await?;
             let Some(mut point) = hit.at.and_then(|at| points.drain(..=at.min(points.len() - 1)).next_back()) else {
                 return Ok(Err(obstacle_of(hit, &target.world).unwrap_or(obstacle)));
             };

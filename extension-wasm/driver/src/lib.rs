@@ -7,6 +7,7 @@ mod action;
 mod aim;
 mod approval;
 mod effects;
+mod foresight;
 mod input;
 mod loading;
 mod loss;

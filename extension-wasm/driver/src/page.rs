@@ -11,6 +11,7 @@ use tabclaw_protocol::consent::Deed;
 use tabclaw_protocol::text::{address, cited, clipped, quoted};
 use tabclaw_protocol::{Fault, FaultKind, Index};
 
+use crate::foresight::Foresight;
 use crate::stuck::{Suspects, stopped_script};
 use crate::tab::{Dialog, Live};
 use crate::{Caller, Outcome, Tab};
@@ -31,12 +32,14 @@ pub struct Page {
     pub(crate) runs_own_script: Cell<bool>,
     /// What the person last approved in this call.
     pub(crate) approved: Cell<Option<Deed>>,
+    pub(crate) foresight: RefCell<Foresight>,
 }
 
 impl Page {
     pub fn new(tab: Rc<Tab>, caller: Rc<dyn Caller>) -> Self {
         tab.caller.replace(Some(caller.clone()));
-        Self { tab, caller, stopped: RefCell::default(), runs_own_script: Cell::default(), approved: Cell::default() }
+        let (stopped, runs_own_script, approved, foresight) = Default::default();
+        Self { tab, caller, stopped, runs_own_script, approved, foresight }
     }
 
     /// Makes every wait end with `why`, so that the tool can still say how far it got.
@@ -80,6 +83,7 @@ impl Page {
 
     /// `None` if the time ran out first.
     pub(crate) async fn within<T>(&self, ms: f64, work: impl Future<Output = T>) -> Outcome<Option<T>> {
+        self.drop_foresight();
         let limit = async {
             let end = self.own_time() + ms;
             self.tab.debugger.sleep(ms).await;
@@ -99,6 +103,7 @@ impl Page {
     }
 
     pub(crate) async fn pause(&self, ms: f64) -> Outcome<()> {
+        self.drop_foresight();
         if ms > 0.0 { self.guarded(self.tab.debugger.sleep(ms)).await } else { self.check() }
     }
 

@@ -11,6 +11,7 @@ use tabclaw_engine::line::{Handle, Kind, Line};
 use tabclaw_engine::outline::outline;
 use tabclaw_protocol::FaultKind;
 
+use crate::foresight::Query;
 use crate::world::World;
 use crate::{Outcome, Page};
 
@@ -68,6 +69,10 @@ impl Scope {
 
     pub fn matching(selector: &str) -> Self {
         Self { selector: Some(selector.into()), ..Self::whole() }
+    }
+
+    pub fn query(&self) -> Query {
+        ("collect", json!(self))
     }
 
     /// The scope for a frame's own document. A frame inside what was asked for is read whole.
@@ -147,7 +152,8 @@ impl Page {
 
     /// One document's lines, without its frames', and with boxes in its own viewport.
     pub(crate) fn view_of<'a>(&'a self, world: &World, scope: &Scope) -> impl Future<Output = Outcome<View>> + use<'a> {
-        let (facts, world) = (self.call(world, "collect", json!(scope)), world.clone());
+        let (operation, request) = scope.query();
+        let (facts, world) = (self.call(world, operation, request), world.clone());
         async move { Ok(View::of(&world, facts.await?)) }
     }
 

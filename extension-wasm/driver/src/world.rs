@@ -2,7 +2,7 @@
 
 use std::pin::pin;
 
-use futures_util::future::{Either, LocalBoxFuture, join_all, select};
+use futures_util::future::{Either, LocalBoxFuture, join_all, ready, select};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -12,6 +12,7 @@ use tabclaw_protocol::text::{address, cited};
 use tabclaw_protocol::wire::Question;
 use tabclaw_protocol::{Fault, FaultKind};
 
+use crate::foresight::Query;
 use crate::tab::{Context, Document, Home, Live, Stage, text_of};
 use crate::{Outcome, Page, Tab};
 
@@ -66,11 +67,18 @@ impl Tab {
     }
 }
 
-fn unwrap_answer<T: DeserializeOwned>(sent: &Value) -> Outcome<T> {
-    let broken = |why: &str| {
-        Fault::new(FaultKind::Browser, format!("The page script failed: {}", cited(why)), "Reload the page")
-    };
-    let text = sent["result"]["value"].as_str().ok_or_else(|| broken(&text_of(&sent["result"]["description"])))?;
+fn broken(why: &str) -> Fault {
+    Fault::new(FaultKind::Browser, format!("The page script failed: {}", cited(why)), "Reload the page")
+}
+
+fn answer_text(mut sent: Value) -> Outcome<String> {
+    match sent["result"]["value"].take() {
+        Value::String(text) => Ok(text),
+        _ => Err(broken(&text_of(&sent["result"]["description"]))),
+    }
+}
+
+fn unwrap_answer<T: DeserializeOwned>(text: &str) -> Outcome<T> {
     match serde_json::from_str(text).map_err(|error| broken(&error.to_string()))? {
         Answer::Ok(value) => Ok(value),
         Answer::Error { kind: FaultKind::BadArguments, message } => Err(Fault::bad_arguments(
@@ -90,6 +98,19 @@ impl Page {
         operation: &str,
         request: Value,
     ) -> impl Future<Output = Outcome<T>> + use<'a, T> {
+        let text = match self.foreseen(world, operation, &request) {
+            Some(text) => Either::Left(ready(self.check().map(|()| text))),
+            None => Either::Right(self.call_for_text(world, operation, request)),
+        };
+        async move { unwrap_answer(&text.await?) }
+    }
+
+    pub(crate) fn call_for_text<'a>(
+        &'a self,
+        world: &World,
+        operation: &str,
+        request: Value,
+    ) -> LocalBoxFuture<'a, Outcome<String>> {
         let sent = self
             .check()
             .map(|()| self.tab.send_to_script(world.session.as_deref(), &world.context, operation, request));
@@ -98,13 +119,17 @@ impl Page {
         let is_there = move |live: &Live| {
             live.frames.get(&frame).and_then(|frame| frame.isolated.as_ref()).is_some_and(|now| now.unique == context)
         };
-        async move {
+        Box::pin(async move {
             let gone = self.tab.until(|live| (!is_there(live)).then_some(()));
             match select(pin!(self.answer_from_script(sent?)), pin!(gone)).await {
-                Either::Left((answer, _)) => unwrap_answer(&answer?),
+                Either::Left((answer, _)) => answer_text(answer?),
                 Either::Right(_) => Err(navigated()),
             }
-        }
+        })
+    }
+
+    pub(crate) async fn ask<T: DeserializeOwned>(&self, world: &World, (operation, request): Query) -> Outcome<T> {
+        self.call(world, operation, request).await
     }
 
     /// A call that is not waited for.
@@ -142,7 +167,7 @@ impl Page {
             .await?;
         let arguments = json!([{ "value": "adopt" }, { "objectId": resolved["object"]["objectId"] }]);
         let call = json!({ "functionDeclaration": ENTRY, "uniqueContextId": world.context.unique, "arguments": arguments, "awaitPromise": true });
-        unwrap_answer(&self.send(session, "Runtime.callFunctionOn", call).await?)
+        unwrap_answer(&answer_text(self.send(session, "Runtime.callFunctionOn", call).await?)?)
     }
 
     pub(crate) async fn top(&self) -> Outcome<World> {
@@ -212,6 +237,10 @@ impl Page {
     /// Every use of a document passes here, and so passes the gate.
     pub(crate) async fn enter(&self, home: Home) -> Outcome<World> {
         let is_top = home.owner.is_none();
+        let failed = || Fault::new(FaultKind::Unreachable, "The frame did not load", "Reload the page");
+        if self.tab.live().failed_frames.contains(&home.frame) {
+            return Err(failed());
+        }
         let is_new = self.tab.live().frames.get(&home.frame).is_none_or(|frame| frame.injected.is_none());
         if is_new {
             self.inject(&home.frame, is_top).await?;
@@ -220,7 +249,7 @@ impl Page {
         let (Document { key: document, url, .. }, context) =
             frame.injected.zip(frame.isolated).ok_or_else(navigated)?;
         if url.starts_with("chrome-error:") {
-            return Err(Fault::new(FaultKind::Unreachable, "The frame did not load", "Reload the page"));
+            return Err(failed());
         }
         let is_own_content = ["about:", "data:", "blob:"].iter().any(|scheme| url.starts_with(scheme));
         if is_top || !is_own_content {
@@ -266,7 +295,9 @@ impl Page {
         let tracing = frame.main.as_ref().map(|main| evaluate(&scripts.causes, main));
         let answer = self.answer_from_script(evaluate(&scripts.page, &context)).await?;
         let told = &answer["result"]["value"];
-        let Some(document) = told["document"].as_u64() else { return unwrap_answer(&answer) };
+        let Some(document) = told["document"].as_u64() else {
+            return Err(broken(&text_of(&answer["result"]["description"])));
+        };
         // A tab that Chrome has discarded has no size until it is shown, in whatever pages it loads meanwhile.
         if is_top && told["hasNoSize"] == true {
             let size = json!({ "width": 1280, "height": 720, "deviceScaleFactor": 0, "mobile": false });

@@ -110,9 +110,12 @@ pub fn press_points(boxes: &[Rect], viewport: Rect) -> Vec<Point> {
         [(0.2, 0.5), (0.8, 0.5), (0.5, 0.2), (0.5, 0.8), (0.08, 0.15), (0.92, 0.15), (0.08, 0.85), (0.92, 0.85)];
     let shown: Vec<Rect> = boxes.iter().filter_map(|part| part.overlap(viewport)).take(3).collect();
     let spread = shown.iter().take(1).flat_map(|part| SPREAD.map(|(across, down)| part.at(across, down)));
-    // Mouse events carry whole pixels, so the guard and the hit test must look at the same one.
-    let whole = |point: Point| Point { x: point.x.floor(), y: point.y.floor() };
-    shown.iter().map(|part| part.centre()).chain(spread).map(whole).collect()
+    shown.iter().map(|part| part.centre()).chain(spread).map(whole_pixel).collect()
+}
+
+/// Mouse events carry whole pixels, so the guard and the hit test must look at the same one.
+pub fn whole_pixel(point: Point) -> Point {
+    Point { x: point.x.floor(), y: point.y.floor() }
 }
 
 /// The pointer's way from `from` through `route`, in about `steps` moves, ending on the route's last point.

@@ -42,6 +42,7 @@ pub struct Shown {
     row: Option<Rc<Row>>,
     pub title: String,
     pub rect: Rect,
+    pub text_start: Option<String>,
 }
 
 impl Shown {
@@ -101,7 +102,8 @@ impl Registry {
         self.next = self.next.saturating_add(1);
         let identity = Identity::of(line);
         self.by_identity.entry(identity.clone()).or_default().push(index);
-        self.shown.insert(index, Shown { identity, row: line.row.clone(), title: line.title(), rect: line.rect });
+        let (row, text_start) = (line.row.clone(), line.text_start.clone());
+        self.shown.insert(index, Shown { identity, row, title: line.title(), rect: line.rect, text_start });
         if self.shown.len() > MOST_INDICES
             && let Some((oldest, shown)) = self.shown.pop_first()
             && let Some(indices) = self.by_identity.get_mut(&shown.identity)

@@ -20,17 +20,6 @@ use fault::Fault;
 pub use memory::Memory;
 use system_one::SystemOne;
 
-/// Every variable that [`Deciders::new`] looks up.
-pub const VARIABLES: &[&str] = &[
-    "TYPESAFE_API_KEY",
-    "JEV_API_KEY",
-    "TYPESAFE_BASE_URL",
-    "TYPESAFE_DEFAULT_MODEL",
-    "LLM_API_BASE",
-    "LLM_API_KEY",
-    "LLM_MODEL_ID",
-];
-
 /// How sure a model must be to end a goal, as done or as stuck.
 const SURE_ENOUGH_TO_END: f64 = 0.85;
 

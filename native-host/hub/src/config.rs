@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
-use tabclaw_link::{BrowserKind, HostPattern, ProfileName};
+use tabclaw_link::{BrowserKind, Caller, HostPattern, ProfileName};
 
 use crate::typed_file::{Format, TypedFile, check_version, from_toml};
 
@@ -49,8 +49,8 @@ impl Format for Config {
         if config.ask_seconds.is_some_and(|seconds| !(1..=MAX_ASK_SECONDS).contains(&seconds)) {
             return Err(format!("ask_seconds must be from 1 to {MAX_ASK_SECONDS}"));
         }
-        if let Some(name) = config.variables.keys().find(|name| !tabclaw_deciders::VARIABLES.contains(&name.as_str())) {
-            return Err(format!("the variable {name:?} is not one of {}", tabclaw_deciders::VARIABLES.join(", ")));
+        if let Some(name) = config.variables.keys().find(|name| !Caller::MODEL_VARIABLES.contains(&name.as_str())) {
+            return Err(format!("the variable {name:?} is not one of {}", Caller::MODEL_VARIABLES.join(", ")));
         }
         match config
             .folders

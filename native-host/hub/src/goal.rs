@@ -111,11 +111,3 @@ fn credit(account: &Account, has_model: bool) -> Credit {
     let fallback_reason = account.fallback_reason.or((!has_model).then_some("no_api_key"));
     Credit { engine: account.engine.unwrap_or("heuristic"), fallback_reason, why }
 }
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_variable_of_the_models_travels_with_a_caller() {
-        assert_eq!(tabclaw_link::Caller::MODEL_VARIABLES, tabclaw_deciders::VARIABLES);
-    }
-}

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 
-use super::{Effect, Param, Shape, TabUse, Tool};
+use super::{Param, Shape, TabUse, Tool};
 use crate::tools::Routing;
 
 /// How much of a tool a schema advertises. Every argument is accepted either way.
@@ -30,10 +30,6 @@ impl Tool {
     /// Flat enough for every model API: a `type` on every property, no `$ref`, no type arrays, no `anyOf`.
     pub fn schema(&self, detail: Detail) -> Map<String, Value> {
         object_schema(&self.all_params(), detail)
-    }
-
-    pub fn is_read_only(&self) -> bool {
-        self.effect == Effect::Read
     }
 }
 

@@ -167,7 +167,13 @@ impl Live {
                 self.lost = None;
                 self.loader = text_of(&frame["loaderId"]);
                 self.network.turn_page(&self.loader);
+                self.failed_frames.clear();
             }
+            "Page.frameNavigated" if params["frame"]["unreachableUrl"].is_string() => {
+                self.failed_frames.insert(text_of(&params["frame"]["id"]));
+            }
+            "Page.frameNavigated" => drop(self.failed_frames.remove(&text_of(&params["frame"]["id"]))),
+            "Page.frameDetached" => drop(self.failed_frames.remove(&text_of(&params["frameId"]))),
             "Page.navigatedWithinDocument" if is_top => {
                 self.url = text_of(&params["url"]);
                 if matches!(self.stage, Stage::Asked(_)) {

@@ -6,7 +6,7 @@ mod network;
 mod recordings;
 
 use std::cell::{Ref, RefCell, RefMut};
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::{Poll, Waker};
@@ -120,6 +120,8 @@ pub(crate) struct Live {
     /// The load that is fetching the next one.
     pub next_loader: String,
     pub frames: HashMap<String, Frame>,
+    /// The frames that show Chrome's error page, where no world can be woken.
+    pub failed_frames: HashSet<String>,
     pub dialog: Option<Dialog>,
     pub dialogs_opened: u32,
     /// The tab is being closed on purpose, so its page is not asked.

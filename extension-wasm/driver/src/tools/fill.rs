@@ -1,6 +1,6 @@
 //! `chrome_fill_index`: sets any kind of field, and reads it back.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tabclaw_engine::typing::as_switch;
 use tabclaw_engine::walls::is_captcha;
@@ -14,6 +14,7 @@ use super::undo::Undoable;
 use crate::action::Action;
 use crate::approval::captcha;
 use crate::effects::Report;
+use crate::foresight::Query;
 use crate::input::Events;
 use crate::target::Target;
 use crate::world::World;
@@ -47,9 +48,28 @@ pub(crate) struct Entry<'a> {
     pub submit: bool,
 }
 
+/// When a field is read. After input, waiting for the page's tasks costs a frame.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum When {
+    Now,
+    /// After the page's tasks, if it is seen to have scheduled any.
+    AfterScheduled,
+    AfterTasks,
+}
+
+pub(crate) fn reading(id: u32, expected: &str, when: When) -> Query {
+    ("readField", json!({ "id": id, "expected": expected, "when": when }))
+}
+
+/// The reading that also keeps a secret's value in the page, for undoing.
+fn first_reading(id: u32) -> Query {
+    ("readField", json!({ "id": id, "keep": true, "when": When::Now }))
+}
+
 impl Page {
-    pub(crate) async fn field(&self, world: &World, id: u32, expected: &str) -> Outcome<Field> {
-        self.call(world, "readField", json!({ "id": id, "expected": expected })).await
+    pub(crate) async fn field(&self, world: &World, id: u32, expected: &str, when: When) -> Outcome<Field> {
+        self.ask(world, reading(id, expected, when)).await
     }
 }
 
@@ -61,7 +81,7 @@ pub(crate) fn not_kept(target: &Target, shows: &str, why: &str) -> Fault {
 impl Action<'_> {
     pub async fn fill(&mut self, target: Target, entry: Entry<'_>) -> Outcome<Report> {
         let page = self.page;
-        let field: Field = page.call(&target.world, "readField", json!({ "id": target.id(), "keep": true })).await?;
+        let field: Field = page.ask(&target.world, first_reading(target.id())).await?;
         let undo = Undoable::of_fill(&target.line, &field);
         let (line, steps_before) = (&target.line, self.record.undo.len());
         let has_list = matches!(line.role, "combobox" | "listbox" | "radiogroup")
@@ -191,7 +211,7 @@ impl Action<'_> {
         }
         self.record.has_effect = true;
         self.settle().await?;
-        match page.field(&target.world, field.id, &value).await {
+        match page.field(&target.world, field.id, &value, When::Now).await {
             Ok(now) if !tabclaw_engine::typing::has_kept(&value, &now.value, "") => {
                 Err(not_kept(target, &now.value, ""))
             }
@@ -232,6 +252,7 @@ impl Action<'_> {
 pub async fn fill(page: &Page, asked: &Fill) -> Outcome<Reply> {
     let mut action = Action::new(page, asked.settle_timeout_ms);
     let entry = Entry { text: &asked.text, append: !asked.clear, press_enter: asked.press_enter, submit: asked.submit };
-    let done = action.fill(page.target_shown(asked.index).await?, entry).await;
+    action.is_last_step = !entry.press_enter && !entry.submit;
+    let done = action.fill(page.approach(asked.index, |id| Some(first_reading(id))).await?, entry).await;
     action.conclude(done, asked.include_delta).await
 }

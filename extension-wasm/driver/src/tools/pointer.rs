@@ -264,6 +264,8 @@ impl Action<'_> {
             let worlds: Vec<_> = [&target.world].into_iter().chain(&aim.outer).collect();
             let is_guarded = press.count > 0 && target.line.kind != Kind::Frame;
             let expected = |at: usize| json!({ "id": (at == 0).then_some(target.id()) });
+            // The page is read first, since any other command would drop a read that was foreseen.
+            self.look_before().await?;
             let guards = worlds
                 .iter()
                 .enumerate()
@@ -344,7 +346,7 @@ async fn gesture(action: &mut Action<'_>, asked: &Interact) -> Outcome<Report> {
     }
     let mut path = asked.path.iter().copied().collect::<std::collections::VecDeque<_>>();
     let mark = match (asked.index, asked.coordinate) {
-        (Some(index), _) => page.target_shown(index).await?.into(),
+        (Some(index), _) => page.approach(index, |_| None).await?.into(),
         (None, Some(spot)) => at(spot, asked.auto_snap && !is_drag).await?,
         (None, None) => {
             at(path.pop_front().filter(|_| is_drag).ok_or_else(|| nothing_named("chrome_interact_index"))?, false)
@@ -352,6 +354,7 @@ async fn gesture(action: &mut Action<'_>, asked: &Interact) -> Outcome<Report> {
         }
     };
     if !is_drag {
+        action.is_last_step = true;
         return action.press(mark, press).await;
     }
     let end = asked.end.clone().unwrap_or_default();

@@ -1,11 +1,12 @@
 //! Types into a text field or editor as a person would, and checks that the text stuck.
 
+use serde::Deserialize;
 use serde_json::json;
 use tabclaw_engine::keys::{CONTROL, Key, META, SHIFT};
 use tabclaw_engine::typing::has_kept;
 use tabclaw_protocol::{Fault, FaultKind};
 
-use super::fill::{Entry, Field, not_kept};
+use super::fill::{Entry, Field, When, not_kept, reading};
 use super::pointer::Press;
 use crate::action::Action;
 use crate::input::Events;
@@ -19,6 +20,13 @@ const LONGEST_CODE: usize = 24;
 
 /// The fields that received the text, each with its part. A row of code boxes moves the focus as it fills.
 type Parts = Vec<(u32, String)>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Focus {
+    is_taken: bool,
+    is_unheard: bool,
+}
 
 impl Action<'_> {
     pub(super) async fn type_into(&mut self, target: &Target, field: &Field, entry: Entry<'_>) -> Outcome<String> {
@@ -43,14 +51,22 @@ impl Action<'_> {
         let attempts = if can_retry { 2 + usize::from(is_editor) } else { 1 };
         for attempt in 0..attempts {
             let is_retry = attempt > 0;
-            self.prepare(target, field, is_editor, entry.append, text.is_empty() || is_retry).await?;
-            let parts = match (is_editor, is_retry) {
+            let is_unheard = self.prepare(target, field, is_editor, entry.append, text.is_empty() || is_retry).await?;
+            let parts = match (is_editor, is_unheard && !is_retry) {
                 (true, _) => page.type_in_editor(target, field, &text, attempt).await?,
-                (false, _) => page.type_in_input(target, field, &text, by_keys || is_retry, entry.append).await?,
+                (false, true) => {
+                    page.send_input(Events::default().insert(&text)).await?;
+                    vec![(field.id, text.clone())]
+                }
+                (false, false) => page.type_in_input(target, field, &text, by_keys || is_retry, entry.append).await?,
             };
             self.record.has_effect = true;
-            self.settle().await?;
-            match page.check_parts(target, field, &parts, entry.append).await {
+            let expected = expectations(field, parts, entry.append);
+            self.checks = expected.iter().map(|(id, text)| reading(*id, text, When::Now)).collect();
+            let settled = self.settle().await;
+            self.checks.clear();
+            settled?;
+            match page.check_parts(target, field, &expected, entry.append).await {
                 Err(lost) if lost.kind == FaultKind::NotKept => fault = Some(lost),
                 Err(gone) if matches!(gone.kind, FaultKind::Stale | FaultKind::DialogOpen) => {
                     return Ok(format!(
@@ -76,6 +92,7 @@ impl Action<'_> {
     }
 
     /// Puts the focus in the field, with the old text selected, deleted or kept.
+    /// True if no script of the page listens there, so that the text can go in at once.
     async fn prepare(
         &mut self,
         target: &Target,
@@ -83,18 +100,14 @@ impl Action<'_> {
         is_editor: bool,
         append: bool,
         delete: bool,
-    ) -> Outcome<()> {
+    ) -> Outcome<bool> {
         let (page, world) = (self.page, &target.world);
-        let focus = || {
-            page.call::<bool>(
-                world,
-                "focusField",
-                json!({ "id": field.id, "select": if append { "end" } else { "all" } }),
-            )
-        };
-        if !focus().await? {
+        let focusing = ("focusToType", json!({ "id": field.id, "select": if append { "end" } else { "all" } }));
+        let focus = || page.ask::<Focus>(world, focusing.clone());
+        let first = focus().await?;
+        if !first.is_taken {
             self.press(target.clone().into(), Press::CLICK).await?;
-            if !focus().await? {
+            if !focus().await?.is_taken {
                 let cause = format!("{} does not take the focus, so nothing was typed", target.title());
                 return Err(Fault::new(
                     FaultKind::Unusable,
@@ -121,8 +134,14 @@ impl Action<'_> {
             page.send_input(Events::default().named_key("Backspace", 0)).await?;
             tasks_done().await?;
         }
-        Ok(())
+        Ok(first.is_unheard)
     }
+}
+
+/// What each field should hold after typing.
+fn expectations(field: &Field, mut parts: Parts, append: bool) -> Parts {
+    parts.iter_mut().filter(|(id, _)| append && *id == field.id).for_each(|(_, text)| text.insert_str(0, &field.value));
+    parts
 }
 
 /// The text in one piece, but for its last character: pages that listen for keys need one.
@@ -176,11 +195,12 @@ impl Page {
             if at + letter.len_utf8() == text.len() {
                 break;
             }
-            let mut now = self.field(world, parts[last].0, &parts[last].1).await?;
+            let when = if by_keys { When::AfterTasks } else { When::AfterScheduled };
+            let mut now = self.field(world, parts[last].0, &parts[last].1, when).await?;
             if now.has_focus && now.most_letters == Some(parts[last].1.chars().count()) {
                 // The box is full, and the page may move the focus on its next frame.
                 self.next_frames(world, 2).await?;
-                now = self.field(world, parts[last].0, &parts[last].1).await?;
+                now = self.field(world, parts[last].0, &parts[last].1, When::AfterTasks).await?;
             }
             // A field that rewrites the first key is a mask, and wants each key by itself.
             by_keys |= (!now.holds_expected && !append || !now.has_focus) && text.chars().count() <= MOST_KEYS;
@@ -197,12 +217,11 @@ impl Page {
     }
 
     async fn check_parts(&self, target: &Target, field: &Field, parts: &Parts, append: bool) -> Outcome<()> {
-        for (id, typed) in parts {
-            let expected = if append && *id == field.id { format!("{}{typed}", field.value) } else { typed.clone() };
-            let now = self.field(&target.world, *id, &expected).await?;
+        for (id, expected) in parts {
+            let now = self.field(&target.world, *id, expected, When::Now).await?;
             // An old secret cannot be told, so what is added to it cannot be checked.
             let is_kept =
-                now.holds_expected || if now.secret { append } else { has_kept(&expected, &now.value, &field.value) };
+                now.holds_expected || if now.secret { append } else { has_kept(expected, &now.value, &field.value) };
             if !is_kept {
                 let limit = now.most_letters.filter(|most| *most < expected.chars().count());
                 return Err(not_kept(

@@ -67,7 +67,7 @@ impl StandIn {
 
 fn deciders(variables: &[(&str, &str)], memory: &Arc<Memory>) -> Deciders {
     let lookup = |name: &str| {
-        assert!(crate::VARIABLES.contains(&name), "{name} is not listed");
+        assert!(tabclaw_link::Caller::MODEL_VARIABLES.contains(&name), "{name} is not listed");
         variables.iter().find(|(known, _)| *known == name).map(|(_, value)| value.to_string())
     };
     let mut deciders = Deciders::new(lookup, memory.clone());
