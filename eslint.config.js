@@ -23,6 +23,12 @@ export default [
       'no-unused-vars': ['error', { vars: 'local' }],
     },
   },
+  {
+    // Each file is the body of one function, which calls one of its declarations.
+    files: ['native-host/evidence/page/*.js'],
+    languageOptions: { sourceType: 'script', globals: globals.browser },
+    rules: { 'no-unused-vars': ['error', { vars: 'local' }] },
+  },
   { files: ['tests/**/*.{js,mjs}'], ignores: ['tests/widgets/'], languageOptions: { globals: globals.node } },
   {
     files: ['tests/widgets/*.{js,jsx}', 'cli/**/*.js'],

@@ -194,6 +194,9 @@ pub struct BrowserOptions {
     /// Which personal profile to use, or the name under which a managed browser keeps its logins
     #[arg(long, value_name = "NAME")]
     pub profile: Option<ProfileName>,
+    /// Adopt a browser on this machine that has a debugging port, like http://127.0.0.1:9222
+    #[arg(long, value_name = "URL", conflicts_with_all = ["browser", "profile"])]
+    pub cdp: Option<String>,
     /// Allow a site, and script on it, without asking: HOST, HOST:PORT, *.example.com, or * for all public sites (without script); may be repeated
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     pub allow: Vec<HostPattern>,
@@ -201,7 +204,8 @@ pub struct BrowserOptions {
 
 impl BrowserOptions {
     pub fn caller(self) -> Caller {
-        Caller { browser: self.browser, profile: self.profile, allow: self.allow, ..Caller::this_process() }
+        let browser = self.cdp.as_ref().map(|_| BrowserKind::Adopted).or(self.browser);
+        Caller { browser, cdp: self.cdp, profile: self.profile, allow: self.allow, ..Caller::this_process() }
     }
 }
 

@@ -130,9 +130,9 @@ function main(channel) {
     if (action && !cause.action && ambientRequests.length < 200) ambientRequests.push(absolute(address).split('#')[0]);
   }
 
-  /** @param {Promise<unknown>} promise @param {Cause} cause */
-  function continuing(promise, cause) {
-    const pass = (/** @type {unknown} */ value) => (enter(cause), value);
+  /** @param {Promise<unknown>} promise @param {Cause} cause @param {(value: any) => void} [look] */
+  function continuing(promise, cause, look) {
+    const pass = (/** @type {unknown} */ value) => (look?.(value), enter(cause), value);
     const fail = (/** @type {unknown} */ error) => {
       enter(cause);
       throw error;
@@ -140,10 +140,17 @@ function main(channel) {
     return typeof promise?.then === 'function' && promise.then === then ? apply(then, promise, [pass, fail]) : promise;
   }
 
+  const { clone, blob } = Response.prototype;
+  /** The debugger gets a body only if somebody reads it, and pages seldom read that of a failure. @param {Response} response */
+  function readFailure(response) {
+    if (!(response instanceof Response) || response.status < 400 || response.bodyUsed || response.body?.locked) return;
+    apply(then, apply(blob, apply(clone, response, []), []), [null, () => {}]);
+  }
+
   wrap(window, 'fetch', (original, self, given) => {
     const cause = currentCause();
     noteRequest(cause, given[0]);
-    return continuing(apply(original, self, given), cause);
+    return continuing(apply(original, self, given), cause, readFailure);
   });
   for (const name of ['json', 'text', 'blob', 'arrayBuffer']) {
     wrap(Response.prototype, name, (original, self, given) => {

@@ -16,6 +16,9 @@ const OPERATIONS = {
   focusedId: () => (focusedElement() === document.body ? null : idOf(focusedElement() ?? document.documentElement)),
 };
 
+/** What the evidence tools' own script borrows. */
+const KIT = { masked, shownValue, select, rootsBelow, shadowOf, childNodesOf, tagOf, boxOf };
+
 /** After these answers the worker waits or scrolls, so what it foresaw next would be wasted. @type {Record<string, (ok: any) => unknown>} */
 const TURNING_POINTS = {
   hitTest: (hit) => hit.at === undefined,
@@ -63,7 +66,7 @@ async function answer(operation, request) {
 function main(name) {
   const world = /** @type {any} */ (globalThis);
   if (typeof world.tabclaw !== 'function' || world.tabclaw.channel !== name) {
-    world.tabclaw = Object.assign(answer, { channel: name, wake });
+    world.tabclaw = Object.assign(answer, { channel: name, wake, kit: KIT });
   }
   return world.tabclaw.wake(name);
 }

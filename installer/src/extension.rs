@@ -20,6 +20,15 @@ const HOME_FILE: &str = "home.json";
 const MANIFEST_FILE: &str = "manifest.json";
 const WORKER_FILE: &str = "loader.js";
 
+/// The text of one of the files, or nothing.
+pub fn text_of(path: &str) -> String {
+    FILES
+        .iter()
+        .find(|(name, _)| *name == path)
+        .map(|(_, bytes)| String::from_utf8_lossy(bytes).into())
+        .unwrap_or_default()
+}
+
 /// Where `tabclaw install` keeps the extension. Chrome loads it from there at every start, so it must not move.
 pub fn folder_in(home: &Path) -> PathBuf {
     home.join("extension")

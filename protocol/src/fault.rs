@@ -26,6 +26,8 @@ pub enum FaultKind {
     /// Input was sent, and the page did not keep it.
     NotKept,
     DialogOpen,
+    /// The page is paused in the debugger.
+    Breakpoint,
     Script,
     Timeout,
     Cancelled,

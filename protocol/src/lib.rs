@@ -5,8 +5,10 @@
 #[macro_use]
 pub mod declare;
 pub mod consent;
+pub mod evidence;
 mod fault;
 mod ids;
+pub mod probe;
 mod reply;
 pub mod survey;
 pub mod text;

@@ -42,6 +42,24 @@ pub fn address(url: &str) -> String {
     clipped(url, 300).replace(|letter: char| letter.is_whitespace() || letter.is_control(), "%20").replace('"', "%22")
 }
 
+/// JSON text in which each escaped half of a character that lacks its other half is U+FFFD.
+pub fn without_lone_surrogates(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut out, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(at) = rest.find('\\') {
+        out.push_str(&rest[..at]);
+        rest = &rest[at..];
+        let (length, is_lone) = match unit(rest) {
+            Some(0xd800..=0xdbff) if matches!(unit(&rest[6..]), Some(0xdc00..=0xdfff)) => (12, false),
+            Some(0xd800..=0xdfff) => (6, true),
+            _ => (1 + usize::from(rest[1..].starts_with('\\')), false),
+        };
+        out.push_str(if is_lone { "\u{fffd}" } else { &rest[..length] });
+        rest = &rest[length..];
+    }
+    out + rest
+}
+
 /// The known word that `given` was most likely meant to be.
 pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let given = clipped(given, 64).to_lowercase();
@@ -60,6 +78,12 @@ mod tests {
     #[test]
     fn quoted_text_cannot_forge_a_line() {
         assert_eq!(quoted("a\"\n[9] button \u{2028}\\"), r#""a\"\n[9] button \u2028\\""#);
+    }
+
+    #[test]
+    fn only_lone_halves_are_replaced() {
+        let mended = without_lone_surrogates(r#""\ud83d\ude00 \ud83d \\ud83d \ude00\n\u00e9\"#);
+        assert_eq!(mended, r#""\ud83d\ude00 � \\ud83d �\n\u00e9\"#);
     }
 
     #[test]

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::consent::{Choice, Mode, PopupRequest, Prompt, Stake};
+use crate::probe::Overheard;
 use crate::{Blob, Fault, Reply, TabId, tools::BrowserCall};
 
 /// The name under which Chrome finds the native-messaging host.
@@ -95,6 +96,7 @@ pub enum FromWorker {
     },
     /// For the relay: the person has opened the popup, so start a hub if none runs.
     Summon {},
+    Overheard(Overheard),
     /// Sent for every tab that some session holds.
     TabClosed {
         tab: TabId,
@@ -186,6 +188,8 @@ pub struct Job {
     /// The worker answers within this time, whatever the page does.
     pub deadline_ms: u32,
     pub wants_data: bool,
+    /// The session has a capture on, so every tab that it works in reports what it overhears.
+    pub is_captured: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

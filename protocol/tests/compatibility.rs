@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use tabclaw_protocol::declare::{Param, Shape};
+use tabclaw_protocol::evidence::{self, EvidenceCall};
 use tabclaw_protocol::tools::{self, BrowserCall, Call, ToolList, parse};
 
 fn accepts(params: &[Param], entry: &str) -> bool {
@@ -37,7 +38,8 @@ fn every_tool_argument_and_choice_is_accepted() {
 #[test]
 fn the_lists_have_their_sizes() {
     assert_eq!(ToolList::Crawl.tools().len(), 12);
-    assert_eq!(ToolList::Full.tools().len(), tools::all().count());
+    let direct = EvidenceCall::TOOLS.len() - evidence::facade().len();
+    assert_eq!(ToolList::Full.tools().len(), tools::all().count() - direct);
 }
 
 #[test]

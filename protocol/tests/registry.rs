@@ -11,12 +11,14 @@ fn refusal(tool: &str, arguments: Value) -> String {
 
 #[test]
 fn the_reference_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/tools.md");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(path, tools::manual()).unwrap();
+    for (name, manual) in [("tools", tools::manual()), ("evidence-tools", tabclaw_protocol::evidence::manual())] {
+        let path = format!("{}/../docs/{name}.md", env!("CARGO_MANIFEST_DIR"));
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(&path, &manual).unwrap();
+        }
+        let stored = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+        assert!(stored == manual, "run: UPDATE_DOCS=1 cargo test -p tabclaw-protocol");
     }
-    let stored = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    assert!(stored == tools::manual(), "run: UPDATE_DOCS=1 cargo test -p tabclaw-protocol");
 }
 
 #[test]
@@ -56,7 +58,7 @@ fn sample(schema: &Value, seed: &mut u64, wrong: bool) -> Value {
 #[test]
 fn whatever_a_schema_allows_parses_and_survives_the_wire_and_nothing_else_panics() {
     let mut seed = 1;
-    for tool in BrowserCall::TOOLS {
+    for tool in tools::all().filter(|tool| tool.name != "browser_raw") {
         for round in 0..60 {
             let wrong = round % 2 == 1;
             match parse(tool.name, sample(&tool.schema(Detail::Full).into(), &mut seed, wrong)).map(|asked| asked.call)
@@ -65,7 +67,7 @@ fn whatever_a_schema_allows_parses_and_survives_the_wire_and_nothing_else_panics
                     assert!(call.deadline().as_secs() >= 10);
                     assert_eq!(serde_json::from_str::<BrowserCall>(&json!(call).to_string()).unwrap(), call);
                 }
-                Ok(other) => panic!("{other:?}"),
+                Ok(_) => {}
                 Err(fault) => assert!(wrong && fault.kind == FaultKind::BadArguments, "{fault}"),
             }
         }
@@ -102,4 +104,23 @@ fn aliases_defaults_and_raw_calls_come_to_one_form() {
     assert_eq!((fill.index, fill.text.as_str(), fill.clear), (Index(7), "tea", true));
     assert_eq!((request.routing.tab_id, request.routing.session_id.as_deref()), (Some(TabId(4)), Some("s")));
     assert_eq!(tools::find("browserclaw_get_windows_and_tabs").unwrap().name, "get_windows_and_tabs");
+}
+
+#[test]
+fn the_hub_s_own_calls_have_no_name_for_callers() {
+    for name in ["probe", "drain", "browserclaw_probe"] {
+        assert_eq!(parse(name, json!({})).unwrap_err().kind, FaultKind::UnknownTool);
+        assert_eq!(parse("browser_raw", json!({"tool": name})).unwrap_err().kind, FaultKind::UnknownTool);
+    }
+}
+
+#[test]
+fn an_evidence_tool_takes_either_spelling_and_names_what_it_ignored() {
+    let input = json!({"url_contains": "api", "statusMin": 400, "metod": "GET", "_": 1, "é_é": 2, "profile": "buyer"});
+    let Call::Evidence(request) = parse("devtools_network_log", input).unwrap().call else { panic!() };
+    let tabclaw_protocol::evidence::EvidenceCall::TrafficQuery(query) = request.call else { panic!() };
+    assert_eq!((query.url_contains.as_deref(), query.status_min, query.limit), (Some("api"), Some(400), 50));
+    assert_eq!(request.place.profile.as_deref(), Some("buyer"));
+    assert_eq!(request.remarks[0], "the argument \"metod\" was ignored; the nearest is method");
+    assert_eq!(parse("browser_click", json!({"tabId": "12"})).unwrap().routing.tab_id, Some(TabId(12)));
 }

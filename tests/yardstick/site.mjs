@@ -54,6 +54,7 @@ export async function serve(root) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   site.origin = `http://127.0.0.1:${server.address().port}`;
   site.other = `http://localhost:${server.address().port}`;
+  site.server = server;
   site.close = () => server.close().closeAllConnections();
   return site;
 }

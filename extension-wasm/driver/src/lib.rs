@@ -9,6 +9,7 @@ mod approval;
 mod effects;
 mod foresight;
 mod input;
+pub mod job;
 mod loading;
 mod loss;
 mod page;

@@ -30,6 +30,7 @@ pub struct Page {
     stopped: RefCell<Option<Fault>>,
     /// The caller's own script is running, under a time limit of its own.
     pub(crate) runs_own_script: Cell<bool>,
+    pub(crate) works_while_paused: Cell<bool>,
     /// What the person last approved in this call.
     pub(crate) approved: Cell<Option<Deed>>,
     pub(crate) foresight: RefCell<Foresight>,
@@ -38,8 +39,8 @@ pub struct Page {
 impl Page {
     pub fn new(tab: Rc<Tab>, caller: Rc<dyn Caller>) -> Self {
         tab.caller.replace(Some(caller.clone()));
-        let (stopped, runs_own_script, approved, foresight) = Default::default();
-        Self { tab, caller, stopped, runs_own_script, approved, foresight }
+        let (stopped, runs_own_script, works_while_paused, approved, foresight) = Default::default();
+        Self { tab, caller, stopped, runs_own_script, works_while_paused, approved, foresight }
     }
 
     /// Makes every wait end with `why`, so that the tool can still say how far it got.
@@ -53,7 +54,12 @@ impl Page {
     }
 
     fn obstacle(&self, live: &Live) -> Option<Fault> {
-        self.stopped.borrow().clone().or(live.lost.clone()).or(live.dialog.as_ref().map(Dialog::fault))
+        let pause = || {
+            let next = "Input that was sent stays sent; look, step or resume with browser_debugger_control";
+            (live.pause.is_some() && !self.works_while_paused.get())
+                .then(|| Fault::new(FaultKind::Breakpoint, "The page is paused in the debugger", next))
+        };
+        self.stopped.borrow().clone().or(live.lost.clone()).or(live.dialog.as_ref().map(Dialog::fault)).or_else(pause)
     }
 
     pub(crate) fn check(&self) -> Outcome<()> {

@@ -3,6 +3,7 @@
 use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 use tabclaw_protocol::TabId;
+use tabclaw_protocol::probe::Overheard;
 use tabclaw_protocol::wire::Question;
 
 use crate::Outcome;
@@ -12,11 +13,14 @@ pub trait Debugger {
     /// Sends at once, awaited or not, so that commands keep their order. `session` names a cross-site frame.
     fn send(&self, session: Option<&str>, method: &str, params: Value) -> LocalBoxFuture<'static, Outcome<Value>>;
     /// Has Chrome make the extension's isolated world in every frame. Only that world sees closed shadow roots.
-    fn wake_worlds(&self) -> LocalBoxFuture<'static, ()>;
+    /// `None` where there is no extension.
+    fn wake_worlds(&self) -> Option<LocalBoxFuture<'static, ()>>;
     /// Milliseconds since 1970.
     fn now(&self) -> f64;
     fn sleep(&self, ms: f64) -> LocalBoxFuture<'static, ()>;
     fn spawn(&self, task: LocalBoxFuture<'static, ()>);
+    /// Passes a captured tab's events to the hub.
+    fn report(&self, events: Overheard);
 }
 
 /// The call on whose behalf the driver works.
@@ -47,6 +51,7 @@ pub struct Scripts {
     pub(crate) page: String,
     pub(crate) causes: String,
     pub(crate) script_runner: String,
+    pub(crate) place: String,
 }
 
 impl Scripts {
@@ -76,10 +81,22 @@ impl Scripts {
         "main",
     ];
 
+    /// The extension's files that [`Self::new`] takes, in order.
+    pub fn paths() -> Vec<String> {
+        let main_world = ["causes", "helpers", "place"].iter().map(|name| format!("main-world/{name}.js"));
+        main_world.chain(Self::PAGE_FILES.iter().map(|name| format!("page/{name}.js"))).collect()
+    }
+
     /// `channel` is a name that pages cannot guess.
-    pub fn new(page: &str, causes: &str, helpers: &str, channel: &str) -> Self {
+    pub fn new(texts: &[String], channel: &str) -> Self {
+        let [causes, helpers, place, page @ ..] = texts else { panic!("a text is given for each path") };
         let scoped = |source: &str, result: &str| format!("(() => {{'use strict';\n{source}\nreturn {result};}})()");
         let start = format!("main({})", Value::from(channel));
-        Self { page: scoped(page, &start), causes: scoped(causes, &start), script_runner: scoped(helpers, "runScript") }
+        Self {
+            page: scoped(&page.concat(), &start),
+            causes: scoped(causes, &start),
+            script_runner: scoped(helpers, "runScript"),
+            place: place.clone(),
+        }
     }
 }

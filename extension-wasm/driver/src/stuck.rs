@@ -45,8 +45,11 @@ impl Drop for Halt<'_> {
 
 impl Tab {
     pub(crate) fn on_paused(&self, session: Option<&str>, told: &Value) {
-        if let Some(is_paused) = self.live_mut().halts.get_mut(&session.map(str::to_owned)) {
+        let mut live = self.live_mut();
+        if let Some(is_paused) = live.halts.get_mut(&session.map(str::to_owned)) {
             *is_paused = true;
+        } else if live.is_debugging && session.is_none() {
+            live.pause = Some(told.clone());
         } else if told["reason"] == "other" && told["hitBreakpoints"][0].is_null() {
             // A `debugger` statement, or a pause that came too late. The person's own breakpoints are left alone.
             drop(self.debugger.send(session, "Debugger.setBreakpointsActive", json!({ "active": false })));
@@ -56,11 +59,7 @@ impl Tab {
 
     /// Stops the script of every frame that does not answer within `patience_ms`, and names one.
     pub(crate) async fn stop_stuck(&self, patience_ms: f64, suspects: Suspects) -> Option<String> {
-        let mut sessions: Vec<_> =
-            self.live().frames.values().map(|frame| frame.session.clone()).chain([None]).collect();
-        sessions.sort_unstable();
-        sessions.dedup();
-        let stops = sessions.into_iter().map(|session| self.stop_stuck_in(session, patience_ms, suspects));
+        let stops = self.sessions().into_iter().map(|session| self.stop_stuck_in(session, patience_ms, suspects));
         join_all(stops).await.into_iter().flatten().next()
     }
 
@@ -70,7 +69,7 @@ impl Tab {
         let excused = || {
             self.until(|live| {
                 let is_silent = live.dialog.is_some() || live.lost.is_some() || live.stage == Stage::Fetching;
-                (is_silent || live.halts.contains_key(&session)).then_some(())
+                (is_silent || live.pause.is_some() || live.halts.contains_key(&session)).then_some(())
             })
         };
         let mut probe = send("Runtime.getIsolateId", json!({}));

@@ -273,7 +273,8 @@ impl Page {
         for turn in 0..tries {
             if is_missing() {
                 self.pause(f64::from(turn) * WAKING_PAUSE_MS).await?;
-                let made = select(Box::pin(self.tab.until(isolated)), self.tab.debugger.wake_worlds());
+                let Some(waking) = self.tab.debugger.wake_worlds() else { break };
+                let made = select(Box::pin(self.tab.until(isolated)), waking);
                 self.within(if is_top { crate::page::HUNG_MS } else { FRAME_PATIENCE_MS }, made).await?;
             }
             // The world's announcement travels another way than the answer to the injection.

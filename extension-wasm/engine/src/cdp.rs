@@ -37,8 +37,7 @@ pub fn check(method: &str, params: &Map<String, Value>, context: u64) -> Result<
         let next = match INSTEAD.iter().find(|(part, _)| method.contains(part)) {
             Some((_, tool)) => format!("Use {tool}"),
             None if allowed.is_empty() => {
-                let domains = ALLOWED.lines().filter_map(|line| line.trim().strip_prefix('[')?.strip_suffix(']'));
-                format!("The domains that have some are {}", domains.collect::<Vec<_>>().join(", "))
+                format!("The domains that have some are {}", domains().collect::<Vec<_>>().join(", "))
             }
             None => format!("{domain} has {}", allowed.join(", ")),
         };
@@ -60,6 +59,15 @@ pub fn check(method: &str, params: &Map<String, Value>, context: u64) -> Result<
         return refuse("That object is not one of this page's".into(), "Get a new objectId with Runtime.evaluate");
     }
     Ok(())
+}
+
+/// Every command that [`check`] lets through.
+pub fn allowed() -> impl Iterator<Item = String> {
+    domains().flat_map(|domain| section(ALLOWED, domain).map(move |command| format!("{domain}.{command}")))
+}
+
+fn domains() -> impl Iterator<Item = &'static str> {
+    ALLOWED.lines().filter_map(|line| line.trim().strip_prefix('[')?.strip_suffix(']'))
 }
 
 /// Whether a command's effect ends when the debugger lets go.

@@ -14,7 +14,7 @@ const MOST_BODY_BYTES: usize = 10 << 20;
 const STATIC_KINDS: &[&str] = &["Script", "Stylesheet", "Image", "Font", "Media", "Manifest", "TextTrack"];
 
 /// Whether a header or field of this name holds a credential.
-fn is_secret(name: &str) -> bool {
+pub fn is_secret(name: &str) -> bool {
     const PARTS: &str = "authoriz authoris authentication cookie token secret password passwd passphrase passcode \
         credential apikey csrf xsrf sessionid signature cardnumber ccnumber";
     const WORDS: &str = "auth key pass pwd pin otp totp cvv cvc jwt session";

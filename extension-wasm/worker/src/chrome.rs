@@ -51,7 +51,9 @@ pub fn to_js(json: &str) -> JsValue {
 
 pub fn from_js<T: DeserializeOwned>(value: &JsValue) -> Result<T, String> {
     let text = JSON::stringify(value).ok().and_then(|text| text.as_string()).unwrap_or_else(|| "null".into());
-    serde_json::from_str(&text).map_err(|error| error.to_string())
+    // A page's text may hold half a character, which JSON allows and Rust does not.
+    let mended = |_| serde_json::from_str(&tabclaw_protocol::text::without_lone_surrogates(&text));
+    serde_json::from_str(&text).or_else(mended).map_err(|error| error.to_string())
 }
 
 fn thrown(error: JsValue) -> Fault {
@@ -94,6 +96,18 @@ pub async fn sleep(ms: f64) {
         .set_timeout_with_callback_and_timeout_and_arguments_0(alarm.as_ref().unchecked_ref(), ms.ceil() as i32)
         .map(Timer);
     let _ = rung.await;
+}
+
+pub struct Clock;
+
+impl tabclaw_driver::job::Clock for Clock {
+    fn now() -> f64 {
+        now()
+    }
+
+    fn sleep(ms: f64) -> impl Future<Output = ()> {
+        sleep(ms)
+    }
 }
 
 /// `None` if the time ran out first.

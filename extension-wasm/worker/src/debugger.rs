@@ -3,10 +3,12 @@
 use futures_util::future::{FutureExt, LocalBoxFuture, join_all};
 use serde_json::{Value, json};
 use tabclaw_driver::{Debugger, Outcome};
+use tabclaw_protocol::probe::Overheard;
+use tabclaw_protocol::wire::FromWorker;
 use tabclaw_protocol::{Fault, FaultKind, TabId};
 use wasm_bindgen_futures::spawn_local;
 
-use crate::{chrome, registry};
+use crate::{chrome, port, registry};
 
 /// Chrome has no error codes, so its words must do.
 const OTHER_EXTENSION: &str = "URL of different extension";
@@ -38,8 +40,8 @@ impl Debugger for ChromeDebugger {
         })
     }
 
-    fn wake_worlds(&self) -> LocalBoxFuture<'static, ()> {
-        inject(self.0, "wake.js").map(drop).boxed_local()
+    fn wake_worlds(&self) -> Option<LocalBoxFuture<'static, ()>> {
+        Some(wake_worlds(self.0).boxed_local())
     }
 
     fn now(&self) -> f64 {
@@ -53,6 +55,14 @@ impl Debugger for ChromeDebugger {
     fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
         spawn_local(task);
     }
+
+    fn report(&self, events: Overheard) {
+        port::send(&FromWorker::Overheard(events));
+    }
+}
+
+pub fn wake_worlds(id: TabId) -> impl Future<Output = ()> {
+    inject(id, "wake.js").map(drop)
 }
 
 fn inject(id: TabId, file: &str) -> impl Future<Output = Outcome<Value>> + use<> {

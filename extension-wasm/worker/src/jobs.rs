@@ -2,14 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::pin::pin;
-use std::rc::{Rc, Weak};
+use std::ops::Deref;
+use std::rc::Rc;
 
 use futures_channel::oneshot;
-use futures_util::future::{Either, FutureExt, LocalBoxFuture, select};
+use futures_util::future::{FutureExt, LocalBoxFuture};
 use serde_json::{Value, json};
+use tabclaw_driver::job::{Course, UNWINDING_MS};
 use tabclaw_driver::{Caller, Happening, Outcome, Page};
-use tabclaw_engine::traffic::origin_of;
 use tabclaw_protocol::wire::{Done, FromWorker, Holding, Job, MAX_FRAME_BYTES, Question, TabChange};
 use tabclaw_protocol::{Fault, FaultKind, Reply, TabId};
 use wasm_bindgen_futures::spawn_local;
@@ -17,24 +17,20 @@ use wasm_bindgen_futures::spawn_local;
 use crate::registry::{self, Lease};
 use crate::{chrome, focus, handoff, popup, port, questions, stop, tabs, tools};
 
-/// A stopped tool gets this long to say how far it got.
-const UNWINDING_MS: f64 = 500.0;
-/// How often a slow job is looked at, until it has a page to watch.
-const PAGE_CHECK_MS: f64 = 500.0;
-
-const MOST_TARGETS: usize = 100;
-
 pub struct Running {
-    pub job: Job,
-    cleared: RefCell<Vec<String>>,
-    changes: RefCell<Vec<TabChange>>,
-    targets: RefCell<Vec<String>>,
-    asking: questions::Stopwatch,
-    page: RefCell<Weak<Page>>,
+    course: Course<chrome::Clock>,
     lease: RefCell<Option<Lease>>,
     stopper: Cell<Option<oneshot::Sender<Fault>>>,
     /// The hub that sent it has gone, and the next one may use its id.
     abandoned: Cell<bool>,
+}
+
+impl Deref for Running {
+    type Target = Course<chrome::Clock>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.course
+    }
 }
 
 thread_local! {
@@ -44,11 +40,6 @@ thread_local! {
 }
 
 impl Running {
-    /// The tab that the job is for, if it has one.
-    pub fn tab(&self) -> Option<TabId> {
-        self.job.named_tab.or(self.job.holding.current)
-    }
-
     pub fn change(&self, change: TabChange) {
         self.changes.borrow_mut().push(change);
         HOLDINGS.with_borrow_mut(|holdings| {
@@ -95,9 +86,8 @@ impl Running {
         handoff::check(id)?;
         handoff::forget_ended(id);
         let lease = registry::lease(id, url).await?;
-        let page = Rc::new(Page::new(lease.0.clone(), self.clone()));
+        let page = self.work_in(Page::new(lease.0.clone(), self.clone()));
         self.lease.replace(Some(lease));
-        self.page.replace(Rc::downgrade(&page));
         Ok(page)
     }
 
@@ -112,24 +102,14 @@ impl Running {
 
 impl Caller for Running {
     fn ask(&self, question: Question) -> LocalBoxFuture<'_, Outcome<Value>> {
-        Box::pin(async move {
-            let origin = match &question {
-                Question::Visit { url } | Question::Peek { url } if url == "about:blank" => return Ok(Value::Null),
-                Question::Visit { url } | Question::Peek { url } => Some(origin_of(url).to_owned()),
-                _ => None,
-            };
-            if origin.as_ref().is_some_and(|origin| self.cleared.borrow().contains(origin)) {
-                return Ok(Value::Null);
-            }
-            let _asking = self.asking.start();
-            let answer = questions::ask(|id| FromWorker::Ask { id, job: self.job.id, question }).await?;
-            self.cleared.borrow_mut().extend(origin.filter(|origin| origin.starts_with("http")));
-            Ok(answer)
-        })
+        let job = self.job.id;
+        Box::pin(
+            self.course.ask(question, move |question| questions::ask(move |id| FromWorker::Ask { id, job, question })),
+        )
     }
 
     fn asked_ms(&self) -> f64 {
-        self.asking.total_ms()
+        self.course.asked_ms()
     }
 
     fn is_watched(&self, tab: TabId) -> bool {
@@ -139,17 +119,14 @@ impl Caller for Running {
     fn give_way(&self, tab: TabId) -> LocalBoxFuture<'_, ()> {
         Box::pin(async move {
             if self.is_watched(tab) {
-                let _waiting = self.asking.start();
+                let _waiting = self.excuse();
                 popup::closed(|| self.progress("Waiting while the person has Tabclaw's popup open".into())).await;
             }
         })
     }
 
     fn note_target(&self, title: String) {
-        let mut targets = self.targets.borrow_mut();
-        if targets.last() != Some(&title) && targets.len() < MOST_TARGETS {
-            targets.push(title);
-        }
+        self.course.note_target(title);
     }
 
     fn open_tab<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, Outcome<TabId>> {
@@ -159,6 +136,7 @@ impl Caller for Running {
             let source = self.lease.borrow().as_ref().map(|lease| lease.0.url());
             let me = RUNNING.with_borrow(|running| running.get(&self.job.id).cloned()).ok_or_else(Fault::cancelled)?;
             let lease = registry::lease(id, "about:blank").await?;
+            self.join_capture(&lease.0);
             tabclaw_driver::tools::navigate::follow_link(&Page::new(lease.0.clone(), me), url, source.as_deref())
                 .await?;
             Ok(id)
@@ -192,83 +170,27 @@ fn follow_replaced_tabs(job: &mut Job) -> Vec<TabChange> {
 }
 
 pub fn start(mut job: Job) {
-    let changes = follow_replaced_tabs(&mut job).into();
+    let changes = follow_replaced_tabs(&mut job);
     let (stopper, stopped) = oneshot::channel();
     remember(job.holding.clone());
-    let (page, lease, abandoned, targets, asking) = Default::default();
-    let running = Rc::new(Running {
-        cleared: job.cleared.clone().into(),
-        job,
-        changes,
-        targets,
-        asking,
-        page,
-        lease,
-        stopper: Some(stopper).into(),
-        abandoned,
-    });
+    let (lease, abandoned) = Default::default();
+    let running = Rc::new(Running { course: Course::new(job), lease, stopper: Some(stopper).into(), abandoned });
+    running.changes.replace(changes);
     RUNNING.with_borrow_mut(|all| all.insert(running.job.id, running.clone()));
     spawn_local(async move {
-        let reply = supervise(&running, stopped).await.unwrap_or_else(Reply::from);
-        finish(&running, reply);
+        let work = async { stop::check().map(|()| tools::run(&running))?.await };
+        let stopped = stopped.map(|why| why.unwrap_or_else(|_| Fault::cancelled()));
+        finish(&running, running.supervise(work.boxed_local(), stopped).await.unwrap_or_else(Reply::from));
     });
 }
 
-async fn supervise(running: &Rc<Running>, stopped: oneshot::Receiver<Fault>) -> Outcome<Reply> {
-    stop::check()?;
-    let deadline_ms = f64::from(running.job.deadline_ms);
-    let late = async {
-        let began = chrome::now();
-        let left_ms = || began + deadline_ms + running.asked_ms() - chrome::now();
-        while left_ms() > 0.0 {
-            chrome::sleep(left_ms().max(PAGE_CHECK_MS)).await;
-        }
-        let cause = format!("The call did not finish within {} s", (deadline_ms / 1000.0).round());
-        Fault::new(FaultKind::Timeout, cause, "Read the page to see how far it got")
-    };
-    let stopped = stopped.map(|why| why.unwrap_or_else(|_| Fault::cancelled()));
-    let endless = async {
-        loop {
-            chrome::sleep(PAGE_CHECK_MS).await;
-            let page = running.page.borrow().upgrade();
-            if let Some(page) = page {
-                return page.watch_for_endless_script().await;
-            }
-        }
-    };
-    let endless = pin!(endless);
-    let stopped = select(stopped, endless).map(|why| why.factor_first().0);
-    let mut work = tools::run(running).boxed_local();
-    let why = match select(&mut work, select(pin!(late), stopped)).await {
-        Either::Left((outcome, _)) => return outcome,
-        Either::Right((why, _)) => why.factor_first().0,
-    };
-    let Some(page) = running.page.borrow().upgrade() else { return Err(why) };
-    page.stop(why.clone());
-    match select(work, pin!(chrome::sleep(UNWINDING_MS))).await {
-        Either::Left((outcome, _)) => outcome,
-        Either::Right(_) => Err(why),
-    }
-}
-
-fn finish(running: &Rc<Running>, mut reply: Reply) {
+fn finish(running: &Rc<Running>, reply: Reply) {
     let url = running.lease.take().map(|lease| lease.0.url());
     if running.abandoned.get() {
         return;
     }
     RUNNING.with_borrow_mut(|all| all.remove(&running.job.id));
-    if !running.job.wants_data {
-        reply.data = Value::Null;
-    }
-    let done = |reply| {
-        FromWorker::Done(Box::new(Done {
-            job: running.job.id,
-            reply,
-            changes: running.changes.borrow().clone(),
-            url: url.clone(),
-            targets: running.targets.borrow().clone(),
-        }))
-    };
+    let done = |reply| FromWorker::Done(running.done(reply, url.clone()));
     if !port::send(&done(reply)) {
         let cause = format!("The reply is larger than {} MiB", MAX_FRAME_BYTES >> 20);
         port::send(&done(Fault::new(FaultKind::TooLarge, cause, "Ask for less at a time").into()));
@@ -287,6 +209,7 @@ pub fn cancel(job: u64) {
 }
 
 pub fn abandon_all() {
+    registry::tabs().iter().for_each(|tab| tab.capture_for(None));
     for running in RUNNING.take().into_values() {
         running.abandoned.set(true);
         running.stop(Fault::cancelled());
@@ -298,7 +221,7 @@ pub async fn let_all_go() {
     while RUNNING.with_borrow(|all| !all.is_empty()) {
         chrome::sleep(UNWINDING_MS / 10.0).await;
     }
-    registry::all().into_iter().for_each(|tab| spawn_local(registry::let_go(tab)));
+    registry::tabs().into_iter().for_each(|tab| spawn_local(registry::let_go(tab.id)));
 }
 
 pub fn remember(holding: Holding) {

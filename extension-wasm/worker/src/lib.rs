@@ -22,7 +22,6 @@ mod tools;
 
 use js_sys::Array;
 use serde_json::Value;
-use tabclaw_driver::Tab;
 use tabclaw_protocol::TabId;
 use tabclaw_protocol::wire::{FromWorker, ToWorker};
 use wasm_bindgen::prelude::*;
@@ -49,9 +48,10 @@ pub fn on_event(name: &str, details: Array) {
     match name {
         "debuggerEvent" => {
             let method = details.get(1).as_string().unwrap_or_default();
-            let source = if Tab::hears(&method) { detail(0) } else { return };
-            if let Some(tab) = registry::known(tab_id(&source["tabId"])) {
-                tab.on_event(source["sessionId"].as_str(), &method, &detail(2));
+            let source = |name| chrome::member(&details.get(0), name);
+            let tab = registry::known(TabId(source("tabId").as_f64().unwrap_or_default() as u32));
+            if let Some(tab) = tab.filter(|tab| tab.hears(&method)) {
+                tab.on_event(source("sessionId").as_string().as_deref(), &method, &detail(2));
             }
         }
         "debuggerDetached" => {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use futures_util::future::{AbortHandle, FutureExt, LocalBoxFuture, Shared, abortable, try_join_all};
 use serde_json::{Value, json};
-use tabclaw_driver::{Debugger, Outcome, Scripts, Tab};
+use tabclaw_driver::{Outcome, Scripts, Tab};
 use tabclaw_protocol::{Fault, TabId};
 use wasm_bindgen_futures::spawn_local;
 
@@ -39,11 +39,8 @@ thread_local! {
 }
 
 async fn load_scripts() -> Outcome<Rc<Scripts>> {
-    let page = Scripts::PAGE_FILES.iter().map(|name| format!("page/{name}.js"));
-    let paths: Vec<String> =
-        ["main-world/causes.js", "main-world/helpers.js"].map(String::from).into_iter().chain(page).collect();
-    let texts = try_join_all(paths.iter().map(|path| chrome::own_file(path))).await?;
-    Ok(Rc::new(Scripts::new(&texts[2..].concat(), &texts[0], &texts[1], &chrome::random_id())))
+    let texts = try_join_all(Scripts::paths().iter().map(|path| chrome::own_file(path))).await?;
+    Ok(Rc::new(Scripts::new(&texts, &chrome::random_id())))
 }
 
 pub async fn scripts() -> Outcome<Rc<Scripts>> {
@@ -54,8 +51,8 @@ pub fn known(id: TabId) -> Option<Rc<Tab>> {
     TABS.with_borrow(|tabs| tabs.get(&id).map(|entry| entry.tab.clone()))
 }
 
-pub fn all() -> Vec<TabId> {
-    TABS.with_borrow(|tabs| tabs.keys().copied().collect())
+pub fn tabs() -> Vec<Rc<Tab>> {
+    TABS.with_borrow(|tabs| tabs.values().map(|entry| entry.tab.clone()).collect())
 }
 
 fn with_entry<T>(id: TabId, work: impl FnOnce(&mut Entry) -> T) -> Option<T> {
@@ -103,7 +100,7 @@ async fn attach(tab: Rc<Tab>, url: String) -> Outcome<()> {
     };
     if absence.is_none() && url != "about:blank" {
         // The page may hold a world from before the extension was reloaded, which is of no use.
-        chrome::within(WAKING_MS, ChromeDebugger(tab.id).wake_worlds()).await;
+        chrome::within(WAKING_MS, debugger::wake_worlds(tab.id)).await;
     }
     tab.attached(&url, absence).await
 }

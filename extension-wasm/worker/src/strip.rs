@@ -86,6 +86,7 @@ pub async fn attach(running: &Rc<Running>) -> Outcome<Reply> {
     if registry::known(id).is_none_or(|known| !known.is_attached()) {
         registry::lease(id, &address_of(&tab)).await?;
     }
+    registry::known(id).inspect(|known| running.join_capture(known));
     Ok(reply)
 }
 

@@ -28,6 +28,8 @@ pub enum Identity {
     },
     /// A managed browser whose folder stays.
     Kept(ProfileName),
+    /// A browser with a debugging port, by that port's address.
+    Adopted(String),
 }
 
 #[derive(Clone)]
@@ -55,6 +57,8 @@ pub struct Browser {
     /// A managed browser's window has its size. Its worker may connect before that.
     is_set_up: AtomicBool,
     pub ending: CancellationToken,
+    /// A managed browser's own DevTools pipe.
+    pub pipe: Mutex<Option<Arc<managed::Pipe>>>,
 }
 
 impl Browser {
@@ -63,6 +67,7 @@ impl Browser {
         let id = LAST_ID.fetch_add(1, Ordering::Relaxed) + 1;
         let name = match &identity {
             Identity::Kept(profile) => profile.as_str().into(),
+            Identity::Adopted(address) => address.clone(),
             _ => format!("{kind}-{id}"),
         };
         Self {
@@ -77,6 +82,7 @@ impl Browser {
             due: Mutex::default(),
             is_set_up: (kind == BrowserKind::Personal).into(),
             ending: CancellationToken::new(),
+            pipe: Mutex::default(),
         }
     }
 
@@ -90,6 +96,11 @@ impl Browser {
 
     pub fn is_linked(&self) -> bool {
         matches!(*self.link.borrow(), Link::Up(_))
+    }
+
+    /// Whether its worker has had a job of this session's.
+    pub fn knows(&self, session: &str) -> bool {
+        matches!(&*self.link.borrow(), Link::Up(worker) if worker.knows(session))
     }
 
     /// Whether a managed browser started well and has since ended.

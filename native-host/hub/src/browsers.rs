@@ -15,7 +15,7 @@ use crate::browser::{Browser, Identity};
 use crate::config::Config;
 use crate::holdings::Holdings;
 use crate::worker::has_exited;
-use crate::{Hub, managed};
+use crate::{Hub, adopted, managed};
 
 /// How long a personal browser gets to turn up, after the hub has started or a worker has dropped out.
 pub const ARRIVAL_WAIT: Duration = Duration::from_secs(2);
@@ -206,8 +206,11 @@ impl Hub {
         if kind == BrowserKind::Personal {
             return self.browsers.personal(profile, session).await;
         }
-        let identity =
-            profile.cloned().map_or_else(|| Identity::Blank { owner: caller.session.clone() }, Identity::Kept);
+        let identity = match profile {
+            _ if kind == BrowserKind::Adopted => Identity::Adopted(adopted::endpoint(caller)?.name),
+            Some(profile) => Identity::Kept(profile.clone()),
+            None => Identity::Blank { owner: caller.session.clone() },
+        };
         let is_it = |known: &Arc<Browser>| known.identity == identity && (profile.is_some() || known.kind == kind);
         let browser = loop {
             match self.browsers.all().into_iter().find(is_it) {
@@ -223,7 +226,7 @@ impl Hub {
         };
         let mut users = locked(&browser.users);
         users.insert(caller.session.clone());
-        if profile.is_some() {
+        if !matches!(identity, Identity::Blank { .. }) {
             users.insert(session.into());
         }
         Ok(browser.clone())
@@ -247,7 +250,10 @@ impl Hub {
             ));
         }
         let browser = Arc::new(browser);
-        managed::start(self, &browser, caller, config)?;
+        match browser.kind {
+            BrowserKind::Adopted => adopted::start(self, &browser, adopted::endpoint(caller)?, false),
+            _ => managed::start(self, &browser, caller, config)?,
+        }
         locked(&self.browsers.known).push(browser.clone());
         Ok(browser)
     }

@@ -1,6 +1,7 @@
 //! config.toml. The hub only reads it, and reads it again when it changes.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -11,6 +12,7 @@ use crate::typed_file::{Format, TypedFile, check_version, from_toml};
 const VERSION: u32 = 1;
 /// Short of the minute after which many MCP clients give up, so that they get to see the refusal.
 const ASK_SECONDS: u16 = 50;
+const EVIDENCE_MB: u32 = 1024;
 const MAX_ASK_SECONDS: u16 = 600;
 
 pub type ConfigFile = TypedFile<Config>;
@@ -28,11 +30,17 @@ pub struct Config {
     /// Further folders whose files agents may upload.
     pub folders: Vec<String>,
     ask_seconds: Option<u16>,
+    evidence_mb: Option<NonZeroU32>,
     /// For clients that strip the environment: the variables that choose a model.
     pub variables: BTreeMap<String, String>,
 }
 
 impl Config {
+    /// The most that one profile's evidence folder may hold.
+    pub fn evidence_bytes(&self) -> u64 {
+        u64::from(self.evidence_mb.map_or(EVIDENCE_MB, NonZeroU32::get)) << 20
+    }
+
     /// How long the person has to answer a question.
     pub fn ask_wait(&self) -> Duration {
         Duration::from_secs(self.ask_seconds.unwrap_or(ASK_SECONDS).into())

@@ -2,12 +2,14 @@
 //!
 //! It knows what a tool needs (addresses, files, a tab, time), never what a tool does in a page.
 
+mod adopted;
 pub mod audit;
 mod browser;
 mod browsers;
 mod config;
 pub mod doctor;
 mod doors;
+mod evidence;
 mod files;
 mod folders;
 mod gate;
@@ -48,6 +50,7 @@ struct Hub {
     secrets: secrets::SecretsFile,
     gate: gate::Gate,
     audit: audit::Audit,
+    evidence: evidence::Evidence,
     model_memory: Arc<tabclaw_deciders::Memory>,
     log: log::Log,
     browsers: browsers::Browsers,
@@ -78,12 +81,15 @@ impl Hub {
     }
 
     fn holds_something(&self, session: &str) -> bool {
-        self.browsers.are_used_by(session) || locked(&self.gate.consents).has(session)
+        self.browsers.are_used_by(session)
+            || self.evidence.capture_of(session).is_some()
+            || locked(&self.gate.consents).has(session)
     }
 
     /// Lets go of all that an ended session had.
     fn release(&self, session: &str) {
         self.browsers.release(session);
+        self.evidence.release(session);
         locked(&self.gate.consents).end(session);
     }
 

@@ -55,6 +55,7 @@ pub async fn start(home: Home, foreground: Option<Caller>) -> Result<Option<Runn
         policy_changes: watch::Sender::new(()),
         secrets: SecretsFile::new(&home),
         audit: Audit::new(&home),
+        evidence: crate::evidence::Evidence::new(&home),
         model_memory: Arc::default(),
         log: Log::new(home.dir().join("hub.log"), LOG_BYTES),
         home,
@@ -89,6 +90,7 @@ impl Running {
             () = signalled() => {}
         }
         hub.stopping.cancel();
+        hub.evidence.stop_all().await;
         let managed: Vec<_> = hub.browsers.all().into_iter().filter(|browser| browser.is_managed()).collect();
         managed.iter().for_each(|browser| browser.ending.cancel());
         for browser in managed {

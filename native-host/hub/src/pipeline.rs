@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tabclaw_link::{Attendant, Caller, ToolCall, locked};
-use tabclaw_protocol::declare::TabUse;
+use tabclaw_protocol::consent::Grant;
+use tabclaw_protocol::declare::{Effect, TabUse};
 use tabclaw_protocol::text::cited;
-use tabclaw_protocol::tools::{self, BrowserCall, Call, HubCall};
+use tabclaw_protocol::tools::{self, BrowserCall, Call, HubCall, Routing};
 use tabclaw_protocol::wire::Job;
 use tabclaw_protocol::{Blob, Fault, FaultKind, Reply, TabId};
 use tokio::time::timeout;
@@ -20,7 +21,7 @@ use crate::gate::Inquiry;
 use crate::goal::Pursuit;
 use crate::queues::Turn;
 use crate::worker::{Worker, next_job_id};
-use crate::{Hub, doctor, files, job, sessions};
+use crate::{Hub, Presence, doctor, evidence, files, job, sessions};
 
 pub const MAX_CALLS: usize = 1000;
 
@@ -35,11 +36,21 @@ const MAX_LABEL_CHARS: usize = 40;
 impl Hub {
     /// Dropping the future cancels the call, which winds down by itself.
     pub async fn call(self: &Arc<Self>, caller: Arc<Caller>, call: ToolCall, attendant: Attendant) -> Reply {
+        self.pass(caller, call, attendant, None).await
+    }
+
+    pub async fn pass(
+        self: &Arc<Self>,
+        caller: Arc<Caller>,
+        call: ToolCall,
+        attendant: Attendant,
+        step: Option<Step>,
+    ) -> Reply {
         let cancel = CancellationToken::new();
         let _cancel_on_drop = cancel.clone().drop_guard();
         let (began, progress) = (Instant::now(), attendant.progress.clone());
         let (mut policy_changes, mut pause) = (self.policy_changes.subscribe(), None);
-        let passage = Passage { hub: self.clone(), caller, attendant, cancel: cancel.clone() };
+        let passage = Passage { hub: self.clone(), caller, attendant, cancel: cancel.clone(), step };
         let mut task = tokio::spawn(passage.run(call));
         let reply = loop {
             tokio::select! {
@@ -60,12 +71,21 @@ impl Hub {
     }
 }
 
+/// What makes a call a step of an evidence tool. Its files stay in its reply.
+pub struct Step {
+    pub session: String,
+    pub tab: Option<TabId>,
+    /// A call that no caller can name, in place of the named one. The audit log has only the tool that it is part of.
+    pub unlisted: Option<BrowserCall>,
+}
+
 /// One call on its way through the pipeline.
 struct Passage {
     hub: Arc<Hub>,
     caller: Arc<Caller>,
     attendant: Attendant,
     cancel: CancellationToken,
+    step: Option<Step>,
 }
 
 /// A call that is authorised and whose turn it is.
@@ -76,11 +96,25 @@ struct Admitted {
 }
 
 impl Passage {
-    async fn run(self, mut call: ToolCall) -> Reply {
+    async fn run(mut self, mut call: ToolCall) -> Reply {
         let began = Instant::now();
         let mut entry = Entry { agent: label(&call.label), ..Entry::default() };
-        let (name, outcome) = match tools::parse(&call.tool, call.arguments.take()) {
-            Ok(request) => (request.tool.name, self.dispatch(request, call, &mut entry).await),
+        let unlisted = self.step.as_mut().and_then(|step| step.unlisted.take());
+        let (is_listed, mut actor) = (unlisted.is_none(), None);
+        let request = match unlisted {
+            Some(call) => {
+                Ok(tools::Request { tool: call.tool(), call: Call::Browser(call), routing: Default::default() })
+            }
+            None => tools::parse(&call.tool, call.arguments.take()),
+        };
+        let (name, outcome) = match request {
+            Ok(request) => {
+                if matches!(&request.call, Call::Browser(call) if call.effect() != Effect::Read) && self.step.is_none()
+                {
+                    actor = Some(self.session_of(&request.routing));
+                }
+                (request.tool.name, self.dispatch(request, call, &mut entry).await)
+            }
             Err(fault) => (tools::find(&call.tool).map_or("unknown", |tool| tool.name), Err(fault)),
         };
         let mut reply = outcome.unwrap_or_else(Reply::from);
@@ -93,22 +127,48 @@ impl Passage {
             Err(fault) if !entry.action.is_empty() => (reply, entry) = (fault.into(), Entry::default()),
             Err(_) => {}
         }
-        if !reply.files.is_empty() {
+        if !reply.files.is_empty() && self.step.is_none() {
             let home = self.hub.home.clone();
             reply = off_thread(move || Ok(files::save(&home, reply))).await.unwrap_or_else(Reply::from);
         }
         let outcome = reply.fault.as_ref().map_or("Done".into(), |fault| format!("{:?}", fault.kind));
         self.hub.log.note(format_args!("{} {name} {outcome} {} ms", self.caller.session, began.elapsed().as_millis()));
-        if !entry.action.is_empty() {
+        if let Some(session) = actor {
+            self.hub.evidence.note_action(&session, &entry, reply.fault.is_none()).await;
+        }
+        if !entry.action.is_empty() && is_listed {
             let outcome = reply.fault.as_ref().map_or(json!("done"), |fault| json!(fault.kind));
             self.hub.audit.record(Entry { outcome: outcome.as_str().unwrap_or_default().into(), ..entry });
         }
         reply
     }
 
+    fn session_of(&self, routing: &Routing) -> String {
+        let named = routing.session_id.as_deref().filter(|id| !id.is_empty()).map(sessions::named);
+        self.step.as_ref().map(|step| step.session.clone()).or(named).unwrap_or_else(|| self.caller.session.clone())
+    }
+
+    /// The call's dealings with the gate, and what keeps its sessions alive meanwhile.
+    fn enter(
+        &self,
+        routing: &Routing,
+        agent: &str,
+        site_grant: Grant,
+    ) -> Result<(Inquiry, [Option<Presence>; 2]), Fault> {
+        let Self { hub, caller, attendant, .. } = self;
+        hub.check_mode().and(hub.secrets.current())?;
+        let session = self.session_of(routing);
+        let presences = [
+            Some(hub.enter(&caller.session, caller.lasting)),
+            (session != caller.session).then(|| hub.enter(&session, true)),
+        ];
+        let (hub, caller, attendant, config) = (hub.clone(), caller.clone(), attendant.clone(), hub.config.current()?);
+        Ok((Inquiry { hub, caller, attendant, config, session, agent: agent.into(), site_grant }, presences))
+    }
+
     /// Fills in `entry` for a call that is meant for the browser.
     async fn dispatch(&self, request: tools::Request, asked: ToolCall, entry: &mut Entry) -> Result<Reply, Fault> {
-        let Self { hub, caller, attendant, cancel } = self;
+        let Self { hub, caller, attendant, cancel, step } = self;
         let mut call = match request.call {
             Call::Browser(call) => call,
             Call::Hub(HubCall::ToolDocs(asked)) => return tools::tool_docs(&asked),
@@ -126,27 +186,21 @@ impl Passage {
                     .await
                     .unwrap_or_else(|| Err(Fault::cancelled()));
             }
+            Call::Evidence(asked) => {
+                entry.action = request.tool.name.into();
+                let (inquiry, _presences) = self.enter(&request.routing, &entry.agent, Grant::Site)?;
+                return evidence::answer(inquiry, asked, request.routing.tab_id, cancel.clone()).await;
+            }
             Call::Hub(HubCall::Raw(_)) => unreachable!("parse gives the call inside browser_raw"),
         };
         entry.action = call.name().into();
         entry.url = call.addresses_mut().last().map(|url| url.to_string()).unwrap_or_default();
-        hub.check_mode().and(hub.secrets.current())?;
+        let (inquiry, _presences) = self.enter(&request.routing, &entry.agent, call.site_grant())?;
         let _slot = hub.call_slots.try_acquire().map_err(|_| {
             Fault::new(FaultKind::TooLarge, format!("{MAX_CALLS} calls are already waiting"), "Let some end first")
         })?;
-        let (named_tab, session_id) = (request.routing.tab_id, request.routing.session_id.filter(|id| !id.is_empty()));
-        let own = hub.enter(&caller.session, caller.lasting);
-        let named = session_id.as_ref().map(|id| hub.enter(&sessions::named(id), true));
-        let session = &named.as_ref().unwrap_or(&own).session;
-        let inquiry = Arc::new(Inquiry {
-            hub: hub.clone(),
-            caller: caller.clone(),
-            attendant: attendant.clone(),
-            config: hub.config.current()?,
-            session: session.clone(),
-            agent: entry.agent.clone(),
-            site_grant: call.site_grant(),
-        });
+        let named_tab = request.routing.tab_id.or(step.as_ref().and_then(|step| step.tab));
+        let (session, inquiry) = (&inquiry.session.clone(), Arc::new(inquiry));
 
         let admission = async {
             // Taken before anything slow, so that calls sent together run in the order sent.
@@ -176,6 +230,7 @@ impl Passage {
                 cleared,
                 attachments,
                 wants_data: asked.wants_data,
+                is_captured: hub.evidence.capture_of(session).is_some(),
             }
         };
         let done = job::watch(inquiry, worker, job, cancel).await?;
@@ -249,7 +304,7 @@ impl Passage {
     }
 }
 
-async fn in_time<T>(wait: impl Future<Output = T>) -> Result<T, Fault> {
+pub async fn in_time<T>(wait: impl Future<Output = T>) -> Result<T, Fault> {
     timeout(QUEUE_WAIT, wait).await.map_err(|_| {
         let cause = format!("Earlier calls kept the tab busy for {} s, so this one was not run", QUEUE_WAIT.as_secs());
         Fault::new(FaultKind::Timeout, cause, "Wait for them, or work in another tab")
@@ -262,7 +317,9 @@ fn label(client_name: &str) -> String {
 }
 
 /// Disk work, which must not hold up other calls.
-async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T, Fault> + Send + 'static) -> Result<T, Fault> {
+pub async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
+) -> Result<T, Fault> {
     tokio::task::spawn_blocking(work).await.map_err(|error| {
         Fault::new(FaultKind::Io, format!("A file could not be handled: {}", cited(&error.to_string())), "Try again")
     })?

@@ -95,7 +95,7 @@ impl Secrets {
         }
     }
 
-    fn scrub_data(&self, data: &mut Value) {
+    pub fn scrub_data(&self, data: &mut Value) {
         match data {
             Value::String(text) => self.scrub(text),
             Value::Number(number) => {
@@ -124,12 +124,14 @@ impl Secrets {
         self.scrub(&mut reply.text);
         self.scrub_data(&mut reply.data);
         reply.fault.iter_mut().flat_map(|fault| [&mut fault.cause, &mut fault.next]).for_each(|text| self.scrub(text));
-        for file in &mut reply.files {
-            if let Some(mut text) = BASE64_STANDARD.decode(&file.base64).ok().and_then(|it| String::from_utf8(it).ok())
-            {
-                self.scrub(&mut text);
-                file.base64 = BASE64_STANDARD.encode(text);
-            }
+        reply.files.iter_mut().for_each(|file| self.scrub_encoded(&mut file.base64));
+    }
+
+    /// For text in base64.
+    pub fn scrub_encoded(&self, encoded: &mut String) {
+        if let Some(mut text) = BASE64_STANDARD.decode(&encoded).ok().and_then(|it| String::from_utf8(it).ok()) {
+            self.scrub(&mut text);
+            *encoded = BASE64_STANDARD.encode(text);
         }
     }
 }

@@ -100,6 +100,10 @@ impl Worker {
         choice.await
     }
 
+    pub fn knows(&self, session: &str) -> bool {
+        locked(&self.sessions).contains(session)
+    }
+
     /// Whether the worker had heard of the session.
     pub fn forget(&self, session: &str) -> bool {
         locked(&self.sessions).remove(session)
@@ -143,9 +147,13 @@ pub async fn serve(hub: Arc<Hub>, mut reader: Reader, outbox: Outbox, ticket: Op
     let conversation = Conversation { hub, browser, worker: Arc::new(worker) };
     conversation.begin(hello);
     while let Ok(Some(frame)) = Frame::read(&mut reader).await {
-        conversation.hear(frame);
+        conversation.hear(frame).await;
     }
     conversation.end();
+    let holdings = locked(&conversation.browser.holdings).all();
+    for holding in holdings {
+        conversation.hub.evidence.note_gap(holding.session).await;
+    }
 }
 
 /// Tells the extension to reload, and keeps calls waiting meanwhile. `false` if this worker stays all the same.
@@ -190,7 +198,7 @@ impl Conversation {
         hub.log.note(format_args!("{} connected", browser.name()));
     }
 
-    fn hear(&self, frame: Frame) {
+    async fn hear(&self, frame: Frame) {
         let Self { hub, browser, worker } = self;
         match frame.parse() {
             Ok(FromWorker::Done(done)) => self.finish(*done),
@@ -200,6 +208,7 @@ impl Conversation {
                     worker.outbox.tell(&ToWorker::Answer { question: id, outcome: Err(Fault::cancelled()) });
                 }
             }
+            Ok(FromWorker::Overheard(batch)) => hub.evidence.hear(batch).await,
             Ok(FromWorker::TabClosed { tab }) => locked(&browser.holdings).tab_closed(tab),
             Ok(FromWorker::Chosen { id, choice }) => worker.prompts.settle(id, choice),
             Ok(FromWorker::Popup { id, request }) => {

@@ -55,6 +55,8 @@ pub struct Caller {
     /// `None` leaves the choice to config.toml.
     pub browser: Option<BrowserKind>,
     pub profile: Option<ProfileName>,
+    /// The debugging port of an adopted browser.
+    pub cdp: Option<String>,
     pub allow: Vec<HostPattern>,
     /// The working folder, for relative paths.
     pub folder: Option<String>,
@@ -105,6 +107,8 @@ pub enum BrowserKind {
     Personal,
     Headed,
     Headless,
+    /// One that somebody else started with a debugging port.
+    Adopted,
 }
 
 impl fmt::Display for BrowserKind {
@@ -113,6 +117,7 @@ impl fmt::Display for BrowserKind {
             Self::Personal => "personal",
             Self::Headed => "headed",
             Self::Headless => "headless",
+            Self::Adopted => "adopted",
         })
     }
 }
@@ -121,7 +126,7 @@ impl FromStr for BrowserKind {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        [Self::Personal, Self::Headed, Self::Headless]
+        [Self::Personal, Self::Headed, Self::Headless, Self::Adopted]
             .into_iter()
             .find(|kind| kind.to_string().eq_ignore_ascii_case(text.trim()))
             .ok_or_else(|| format!("{} is not a browser; choose personal, headed or headless", cited(text)))
@@ -153,10 +158,10 @@ impl FromStr for ProfileName {
     fn from_str(text: &str) -> Result<Self, String> {
         let name = text.trim().to_lowercase();
         let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || " -_.@".contains(letter));
-        if is_plain && name.starts_with(char::is_alphanumeric) && name.chars().count() <= 60 {
+        if is_plain && name.starts_with(char::is_alphanumeric) && name.chars().count() <= 80 {
             return Ok(Self(name));
         }
-        Err(format!("{} is not a profile name; use up to 60 letters, digits, spaces and -_.@", cited(text)))
+        Err(format!("{} is not a profile name; use up to 80 letters, digits, spaces and -_.@", cited(text)))
     }
 }
 
@@ -175,7 +180,7 @@ mod tests {
     #[test]
     fn a_profile_name_cannot_leave_its_folder() {
         assert_eq!(" Work 2 ".parse::<ProfileName>().unwrap().as_str(), "work 2");
-        for name in ["", "..", ".hidden", "a/b", "a\\b", "c:", "-x", &"x".repeat(61)] {
+        for name in ["", "..", ".hidden", "a/b", "a\\b", "c:", "-x", &"x".repeat(81)] {
             assert!(name.parse::<ProfileName>().is_err(), "{name}");
         }
     }

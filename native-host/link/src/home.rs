@@ -67,7 +67,8 @@ fn platform_folder() -> Option<PathBuf> {
     Some(data.join("tabclaw"))
 }
 
-pub(crate) fn create_private(dir: &Path) -> io::Result<()> {
+/// Creates a folder, and those above it, for this user alone.
+pub fn create_private(dir: &Path) -> io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

@@ -21,7 +21,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use attendant::{Asking, Attendant};
 pub use caller::{BrowserKind, Caller, ProfileName};
 pub use client::Client;
-pub use home::{Home, write_private};
+pub use home::{Home, create_private, write_private};
 pub use host_pattern::HostPattern;
 pub use messages::{Status, ToolCall};
 use tabclaw_protocol::{Fault, FaultKind};

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Map, Value, json};
 
 use super::{Param, Shape, TabUse, Tool};
-use crate::tools::Routing;
+use crate::tools::{Category, Routing};
 
 /// How much of a tool a schema advertises. Every argument is accepted either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +18,12 @@ impl Tool {
     /// The tool's own arguments, then those that choose the session and the tab.
     pub fn all_params(&self) -> Vec<Param> {
         let mut params = (self.params)();
-        for param in Routing::params() {
+        if self.category == Category::Evidence {
+            params.extend(crate::evidence::Place::params());
+        }
+        for mut param in Routing::params() {
+            // A profile has its tab, so listings need not pay for this.
+            param.everyday &= self.category != Category::Evidence;
             let applies = param.name != "tabId" || self.tab != TabUse::None;
             if applies && params.iter().all(|own| own.name != param.name) {
                 params.push(param);

@@ -6,6 +6,7 @@ mod shape;
 
 pub use check::check_arguments;
 pub use describe::{Detail, reference};
+pub(crate) use shape::camel_case;
 pub use shape::{Param, Shape, Shaped};
 
 use std::time::Duration;
@@ -151,6 +152,11 @@ macro_rules! tools {
                 match self {
                     $(Self::$arguments(_) => $name,)*
                 }
+            }
+
+            pub fn tool(&self) -> &'static $crate::declare::Tool {
+                let name = self.name();
+                Self::TOOLS.iter().find(|tool| tool.name == name).expect("every call is declared")
             }
 
             pub fn effect(&self) -> $crate::declare::Effect {

@@ -148,12 +148,12 @@ impl Param {
     }
 }
 
-fn camel_case(field: &str) -> String {
+pub(crate) fn camel_case(field: &str) -> String {
     let mut words = field.trim_start_matches("r#").split('_');
     let mut name = words.next().unwrap_or_default().to_owned();
-    for word in words {
-        name.push_str(&word[..1].to_uppercase());
-        name.push_str(&word[1..]);
+    for mut letters in words.map(str::chars) {
+        name.extend(letters.next().into_iter().flat_map(char::to_uppercase));
+        name.extend(letters);
     }
     name
 }

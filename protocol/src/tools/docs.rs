@@ -17,13 +17,16 @@ pub fn tool_docs(asked: &ToolDocs) -> Result<Reply, Fault> {
     let tools = match (&asked.tool, asked.category) {
         (Some(name), _) => vec![find(name)?],
         (None, Some(category)) => in_category(category),
-        (None, None) => all().collect(),
+        (None, None) => all().filter(|tool| tool.category != Category::Evidence).collect(),
     };
-    let mut parts: Vec<String> = if asked.tool.is_none() && asked.category.is_none() {
+    let mut parts: Vec<String> = if asked.tool.is_none() && asked.category.is_none_or(|it| it == Category::Evidence) {
         tools.iter().map(|tool| format!("{} ({}): {}", tool.name, tool.category.word(), tool.summary)).collect()
     } else {
         tools.iter().map(|tool| reference(tool)).collect()
     };
+    if asked.tool.is_none() && asked.category.is_none() {
+        parts.push("The category evidence has the DevTools tools: capture, HAR, replay, sources, debugger.".into());
+    }
     parts.push(if tools.is_empty() {
         "This category has no tools. Call chrome_tool_docs without arguments to see all tools.".into()
     } else {
@@ -44,7 +47,8 @@ pub fn manual() -> String {
         "# Tools\n\n<!-- Generated from protocol/src/tools. Refresh with: UPDATE_DOCS=1 cargo test -p tabclaw-protocol -->\n\n\
          Every tool runs whether it is listed or not, and `browserclaw_` may stand for `chrome_`. \
          `tabclaw mcp --tools LIST` chooses what a client sees:\n\n\
-         - `core`, the default: {}.\n- `crawl`: {}.\n- `full`: every tool, with every argument.\n\n\
+         - `core`, the default: {}.\n- `crawl`: {}.\n- `evidence`: see [evidence-tools.md](evidence-tools.md).\n\
+         - `full`: every tool on this page and the `evidence` list, with every argument.\n\n\
          Every tool takes these, `tabId` only where it works in a tab:\n\n",
         names(ToolList::Core),
         names(ToolList::Crawl),
@@ -54,7 +58,7 @@ pub fn manual() -> String {
         let aliases: String = param.aliases.iter().map(|alias| format!(" (also `{alias}`)")).collect();
         out += &format!("- `{}`{aliases}{verb}: {}\n", param.name, param.about);
     }
-    for category in Category::ALL.iter().filter(|category| **category != Category::Crawl) {
+    for category in Category::ALL.iter().filter(|category| !matches!(category, Category::Crawl | Category::Evidence)) {
         let sections: Vec<_> = in_category(*category).into_iter().map(reference).collect();
         if !sections.is_empty() {
             out += &format!("\n## {}\n\n{}", category.word(), sections.join("\n"));

@@ -7,7 +7,7 @@ use crate::TabId;
 choices! {
     pub enum Category {
         Navigate = "navigate", Perceive = "perceive", Act = "act", Observe = "observe", Manage = "manage",
-        Crawl = "crawl", Diagnose = "diagnose", Network = "network",
+        Crawl = "crawl", Diagnose = "diagnose", Network = "network", Evidence = "evidence",
     }
 }
 
@@ -39,5 +39,7 @@ arguments! {
         tool: String [required],
         /// Its arguments.
         input: Map<String, Value> [everyday],
+        /// For an evidence tool whose `input` names no profile.
+        profile: Option<String>,
     }
 }

@@ -29,22 +29,24 @@ use serde_json::{Map, Value, json};
 pub use tabs::*;
 
 use crate::declare::{Detail, Tool, check_arguments};
+use crate::evidence::{self, EvidenceCall};
 use crate::text::{cited, nearest};
 use crate::{Fault, FaultKind};
 
 const MAX_SESSION_ID_BYTES: usize = 200;
 
 choices! {
-    pub enum ToolList { Core = "core", Crawl = "crawl", Full = "full" }
+    pub enum ToolList { Core = "core", Crawl = "crawl", Evidence = "evidence", Full = "full" }
 }
 
 impl ToolList {
     pub fn tools(self) -> Vec<&'static Tool> {
-        let named = |names: &[&str]| names.iter().filter_map(|name| find(name).ok()).collect();
+        let named = |names: &[&str]| names.iter().filter_map(|name| find(name).ok()).collect::<Vec<_>>();
         match self {
             Self::Core => named(registry::CORE),
             Self::Crawl => named(registry::CRAWL),
-            Self::Full => all().collect(),
+            Self::Evidence => evidence::facade().iter().chain(named(&["browser_raw"])).collect(),
+            Self::Full => browser_tools().chain(evidence::facade()).collect(),
         }
     }
 
@@ -53,16 +55,22 @@ impl ToolList {
     }
 }
 
-pub fn all() -> impl Iterator<Item = &'static Tool> {
-    BrowserCall::TOOLS.iter().chain(HubCall::TOOLS)
+fn browser_tools() -> impl Iterator<Item = &'static Tool> {
+    BrowserCall::TOOLS.iter().chain(HubCall::TOOLS).filter(|tool| tool.category != Category::Evidence)
 }
 
-/// Finds a tool by its name, or by that name with the `browserclaw_` prefix.
+/// Every tool that a caller can name.
+pub fn all() -> impl Iterator<Item = &'static Tool> {
+    browser_tools().chain(EvidenceCall::TOOLS)
+}
+
+/// Finds a tool by any of its names.
 pub fn find(name: &str) -> Result<&'static Tool, Fault> {
     let is_named = |own: &str| {
         own == name || name.strip_prefix("browserclaw_") == Some(own.strip_prefix("chrome_").unwrap_or(own))
     };
-    all().find(|tool| is_named(tool.name)).ok_or_else(|| {
+    let other = || evidence::resolve(name).map(|name| name.tool);
+    all().find(|tool| is_named(tool.name)).or_else(other).ok_or_else(|| {
         let successor = registry::RETIRED.iter().find(|(old, _)| is_named(old)).map(|(_, new)| *new);
         let next = match successor.or_else(|| nearest(name, all().map(|tool| tool.name))) {
             Some(meant) => format!("The nearest is {meant}; chrome_tool_docs lists them all"),
@@ -78,6 +86,7 @@ pub enum Call {
     Browser(BrowserCall),
     /// Never [`HubCall::Raw`]: [`parse`] gives the call inside it.
     Hub(HubCall),
+    Evidence(Box<evidence::Request>),
 }
 
 /// A checked call, and where it goes.
@@ -90,13 +99,23 @@ pub struct Request {
 
 /// The first step of the pipeline.
 pub fn parse(name: &str, arguments: Value) -> Result<Request, Fault> {
-    let tool = find(name)?;
-    let checked = check_arguments(tool.name, &tool.all_params(), arguments)?;
-    let routing: Routing = typed(json!({ "tabId": checked.get("tabId"), "sessionId": checked.get("sessionId") }))?;
-    if routing.session_id.as_ref().is_some_and(|id| id.len() > MAX_SESSION_ID_BYTES) {
+    let request = parse_call(name, arguments)?;
+    if request.routing.session_id.as_ref().is_some_and(|id| id.len() > MAX_SESSION_ID_BYTES) {
         let cause = format!("sessionId is longer than {MAX_SESSION_ID_BYTES} bytes");
         return Err(Fault::bad_arguments(cause, "Use a shorter name"));
     }
+    Ok(request)
+}
+
+fn parse_call(name: &str, arguments: Value) -> Result<Request, Fault> {
+    let tool = find(name)?;
+    if tool.category == Category::Evidence {
+        let known = evidence::resolve(name).unwrap_or(evidence::Name { tool, preset: "", remark: None });
+        let (request, routing) = evidence::parse(name, known, arguments)?;
+        return Ok(Request { tool, call: Call::Evidence(request.into()), routing });
+    }
+    let checked = check_arguments(tool.name, &tool.all_params(), arguments)?;
+    let routing: Routing = typed(json!({ "tabId": checked.get("tabId"), "sessionId": checked.get("sessionId") }))?;
     let tagged = Value::Object(Map::from_iter([(tool.name.to_owned(), checked.into())]));
     if BrowserCall::TOOLS.iter().any(|known| known.name == tool.name) {
         return Ok(Request { tool, call: Call::Browser(typed(tagged)?), routing });
@@ -106,7 +125,11 @@ pub fn parse(name: &str, arguments: Value) -> Result<Request, Fault> {
             Err(Fault::bad_arguments("browser_raw cannot call itself", "Name the tool to run"))
         }
         HubCall::Raw(raw) => {
-            let mut inner = parse(&raw.tool, raw.input.into())?;
+            let mut inner = parse_call(&raw.tool, raw.input.into())?;
+            if let Call::Evidence(request) = &mut inner.call {
+                request.is_raw = true;
+                request.place.profile = request.place.profile.take().or(raw.profile);
+            }
             inner.routing.session_id = inner.routing.session_id.or(routing.session_id);
             Ok(inner)
         }
@@ -120,7 +143,7 @@ pub fn with_defaults<T: DeserializeOwned + Default>(params: Vec<crate::declare::
     typed(Value::Object(defaults.collect())).unwrap_or_default()
 }
 
-fn typed<T: DeserializeOwned>(checked: Value) -> Result<T, Fault> {
+pub(crate) fn typed<T: DeserializeOwned>(checked: Value) -> Result<T, Fault> {
     serde_json::from_value(checked)
         .map_err(|error| Fault::bad_arguments(format!("Bad arguments: {error}"), "See chrome_tool_docs"))
 }

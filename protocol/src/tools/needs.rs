@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{BrowserCall, CaptureAction, Step, find};
+use super::{BrowserCall, CaptureAction, Step};
 use crate::consent::Grant;
 use crate::declare::Effect;
+use crate::probe::Probe;
 
 const LONGEST_CALL: Duration = Duration::from_secs(600);
 /// A handoff goes on past its `timeoutMs` while the person is at work, but not past this.
@@ -39,7 +40,8 @@ impl BrowserCall {
 
     /// What the person must have granted for every site that the call touches.
     pub fn site_grant(&self) -> Grant {
-        if find(self.name()).is_ok_and(|tool| tool.effect == Effect::Script) { Grant::Script } else { Grant::Site }
+        let debugs = matches!(self, Self::Probe(Probe::Debug { .. }));
+        if debugs || self.effect() == Effect::Script { Grant::Script } else { Grant::Site }
     }
 
     /// What the person must have granted besides, for no one site.
@@ -89,8 +91,7 @@ impl BrowserCall {
             Self::Batch(batch) => batch.actions.iter().map(asked_wait_ms).sum(),
             _ => 0,
         };
-        let patience = find(self.name()).map_or(Duration::ZERO, |tool| tool.patience);
-        (patience + Duration::from_millis(asked_ms)).min(LONGEST_CALL)
+        (self.tool().patience + Duration::from_millis(asked_ms)).min(LONGEST_CALL)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Every tool, declared once: name, arguments, category, effect, use of the tab, patience, summary and details.
 
 use super::*;
+use crate::probe::{Drain, Probe};
 
 tools! {
     /// A call that the extension's worker runs.
@@ -144,6 +145,9 @@ tools! {
             "Add a bookmark.", "";
         "chrome_bookmark_delete" => DeleteBookmark: Manage, Input, None, 20 s,
             "Delete a bookmark.", "It never deletes a folder, and its reply holds what is needed to add the bookmark again.";
+        // The hub sends these two for the evidence tools, and callers cannot.
+        "probe" => Probe: Evidence, Read, Queued, 90 s, "", "";
+        "drain" => Drain: Evidence, Read, None, 10 s, "", "";
     }
 }
 

@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tabclaw_protocol::text::clipped;
 
 use super::text_of;
 
 const MOST_MESSAGES: usize = 1000;
 const LONGEST_MESSAGE: usize = 2000;
+const MOST_CALLS: usize = 8;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Message {
@@ -18,11 +19,49 @@ pub struct Message {
     pub text: String,
     pub url: String,
     pub line: u64,
+    pub column: u64,
+    /// The calls that led to an error or a warning, innermost first, as `{functionName, url, line, column}`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<Value>,
     pub timestamp: f64,
     #[serde(skip)]
     pub tick: u64,
     #[serde(skip)]
     pub is_from_earlier_page: bool,
+}
+
+impl Message {
+    pub(super) fn of(tick: u64, params: &Value) -> Self {
+        let details = &params["exceptionDetails"];
+        let (level, text, trace) = if details.is_object() {
+            let thrown = Some(&details["exception"]).filter(|thrown| thrown.is_object());
+            ("exception".into(), thrown.map_or_else(|| text_of(&details["text"]), describe), &details["stackTrace"])
+        } else {
+            let parts: Vec<String> = params["args"].as_array().into_iter().flatten().map(describe).collect();
+            (text_of(&params["type"]), parts.join(" "), &params["stackTrace"])
+        };
+        // Tabclaw's own wrappers have no address.
+        let calls = || trace["callFrames"].as_array().into_iter().flatten().filter(|call| call["url"] != "");
+        let place = calls().next().unwrap_or(details);
+        let url = |place: &Value| clipped(&text_of(&place["url"]), LONGEST_MESSAGE);
+        let from_one = |number: &Value| number.as_u64().unwrap_or_default() + 1;
+        let call = |call: &Value| {
+            let (line, column) = (from_one(&call["lineNumber"]), from_one(&call["columnNumber"]));
+            json!({ "functionName": call["functionName"], "url": url(call), "line": line, "column": column })
+        };
+        let is_trouble = matches!(level.as_str(), "exception" | "error" | "assert" | "warning" | "trace");
+        Self {
+            level,
+            text: clipped(&text, LONGEST_MESSAGE),
+            url: url(place),
+            line: from_one(&place["lineNumber"]),
+            column: from_one(&place["columnNumber"]),
+            stack: calls().take(if is_trouble { MOST_CALLS } else { 0 }).map(call).collect(),
+            timestamp: params["timestamp"].as_f64().unwrap_or_default(),
+            tick,
+            is_from_earlier_page: false,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -31,24 +70,8 @@ pub struct Console {
 }
 
 impl Console {
-    pub(super) fn record(&mut self, tick: u64, params: &Value) {
-        let details = &params["exceptionDetails"];
-        let (level, text, place) = if details.is_object() {
-            let thrown = Some(&details["exception"]).filter(|thrown| thrown.is_object());
-            ("exception".into(), thrown.map_or_else(|| text_of(&details["text"]), describe), details)
-        } else {
-            let parts: Vec<String> = params["args"].as_array().into_iter().flatten().map(describe).collect();
-            (text_of(&params["type"]), parts.join(" "), &params["stackTrace"]["callFrames"][0])
-        };
-        self.messages.push_back(Message {
-            level,
-            text: clipped(&text, LONGEST_MESSAGE),
-            url: clipped(&text_of(&place["url"]), 300),
-            line: place["lineNumber"].as_u64().unwrap_or_default() + 1,
-            timestamp: params["timestamp"].as_f64().unwrap_or_default(),
-            tick,
-            is_from_earlier_page: false,
-        });
+    pub(super) fn record(&mut self, message: Message) {
+        self.messages.push_back(message);
         if self.messages.len() > MOST_MESSAGES {
             self.messages.pop_front();
         }

@@ -5,44 +5,56 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 use tabclaw_protocol::wire::{EXTENSION_ID, Question};
 
-use super::{Context, Dialog, Download, Frame, Happening, Live, Stage, Tab, text_of};
+use super::{Context, Dialog, Download, Frame, Happening, Live, Message, Stage, Tab, text_of};
 use crate::world::FALLBACK_WORLD;
 
 /// Documents whose place is remembered, for a step back through history.
 const MOST_HOMES: usize = 500;
+const MOST_GATHERED: usize = 5000;
 /// What the main-world script logs in place of printing.
 const PRINT_NOTICE: &str = "Tabclaw kept the print dialog closed";
 
 impl Tab {
     /// Events come in floods while a page loads, so those that nothing here reads are not even parsed.
-    pub fn hears(method: &str) -> bool {
-        !(method.ends_with("ExtraInfo")
-            || matches!(
-                method,
-                "Debugger.scriptParsed"
-                    | "Network.dataReceived"
-                    | "Network.resourceChangedPriority"
-                    | "Network.policyUpdated"
-                    | "Page.screencastFrame"
-            ))
+    pub fn hears(&self, method: &str) -> bool {
+        match method {
+            "Network.resourceChangedPriority" | "Network.policyUpdated" | "Page.screencastFrame" => false,
+            "Debugger.scriptParsed" => self.live().scripts.is_some(),
+            _ if method == "Network.dataReceived" || method.ends_with("ExtraInfo") => self.live().tap.is_some(),
+            _ => true,
+        }
     }
 
     pub fn on_event(self: &Rc<Self>, session: Option<&str>, method: &str, params: &Value) {
         let now = self.debugger.now();
         self.overhear(session, method, params);
+        self.tap(session, method, params);
+        if let Some((_, events)) = self.live_mut().listening.as_mut().filter(|(name, _)| name == method) {
+            events.extend((events.len() < MOST_GATHERED).then(|| params.clone()));
+        }
         match method {
             "Fetch.requestPaused" => return self.vet_navigation(params),
             "Debugger.paused" => self.on_paused(session, params),
+            "Debugger.resumed" if session.is_none() => self.live_mut().pause = None,
+            "Debugger.scriptParsed" => self.live_mut().add_script(session, params),
             "Target.attachedToTarget" => {
-                self.enable(params["sessionId"].as_str());
-                // The rest of this load is told to the new session, which has missed it.
-                self.live_mut().network.finish_documents(&text_of(&params["targetInfo"]["targetId"]));
+                let (child, target) = (text_of(&params["sessionId"]), &params["targetInfo"]);
+                if target["type"] == "iframe" {
+                    self.enable(Some(&child));
+                    // The rest of this load is told to the new session, which has missed it.
+                    self.live_mut().network.finish_documents(&text_of(&target["targetId"]));
+                } else {
+                    self.tap_worker(&child, target);
+                }
+                if params["waitingForDebugger"] == true {
+                    drop(self.debugger.send(Some(&child), "Runtime.runIfWaitingForDebugger", json!({})));
+                }
             }
             "Runtime.consoleAPICalled" if params["args"][0]["value"] == PRINT_NOTICE => self.note(Happening::Print),
             "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" => {
-                let mut memory = self.memory();
-                let tick = memory.tick();
-                memory.console.record(tick, params);
+                let message = Message::of(self.memory().tick(), params);
+                self.tap_message(session, params, &message);
+                self.memory().console.record(message);
             }
             "Page.downloadWillBegin" => {
                 let download =
@@ -218,7 +230,7 @@ impl Live {
             *frame = Frame { session: session.map(str::to_owned), ..Frame::default() };
         }
         if is_main {
-            frame.main = Some(context);
+            (frame.main, frame.origin) = (Some(context), text_of(&told["origin"]));
         } else if frame
             .isolated
             .as_ref()

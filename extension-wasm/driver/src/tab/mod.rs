@@ -4,6 +4,8 @@ mod console;
 mod events;
 mod network;
 mod recordings;
+mod scripts;
+mod tap;
 
 use std::cell::{Ref, RefCell, RefMut};
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -12,7 +14,7 @@ use std::rc::Rc;
 use std::task::{Poll, Waker};
 
 pub use console::{Console, Message};
-use futures_util::future::{Either, select, try_join_all};
+use futures_util::future::{Either, LocalBoxFuture, select, try_join_all};
 pub use network::{Network, Request};
 pub(crate) use recordings::{PlaceScript, Recordings, TraceStage, Tracing};
 use serde_json::{Value, json};
@@ -20,6 +22,7 @@ use tabclaw_engine::geometry::Point;
 use tabclaw_engine::line::{Handle, Line};
 use tabclaw_engine::picture::Picture;
 use tabclaw_engine::registry::Registry;
+use tabclaw_protocol::probe::MOST_BODY_BYTES;
 use tabclaw_protocol::{Fault, TabId};
 
 use crate::action::Record;
@@ -41,6 +44,7 @@ pub(crate) struct Context {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Frame {
     pub session: Option<String>,
+    pub origin: String,
     pub main: Option<Context>,
     pub isolated: Option<Context>,
     /// Set once the page script is in the frame's document.
@@ -130,6 +134,14 @@ pub(crate) struct Live {
     pub halts: HashMap<Option<String>, bool>,
     pub drag: Option<Value>,
     pub network: Network,
+    pub tap: Option<tap::Tap>,
+    pub scripts: Option<Vec<Value>>,
+    /// An agent has set breakpoints, or steps.
+    pub is_debugging: bool,
+    /// Where that has stopped the page, as `Debugger.paused` told it.
+    pub pause: Option<Value>,
+    /// The name of the events that a probe gathers, and those so far.
+    pub listening: Option<(String, Vec<Value>)>,
 }
 
 /// Where a document is shown.
@@ -233,11 +245,13 @@ impl Tab {
     /// A tab that was never in front drops input and draws nothing. Focus emulation and a tiny screencast wake it.
     /// `absence` says why the tab has no page, if it has none. It can still be told to load one.
     pub fn attached(self: &Rc<Self>, url: &str, absence: Option<Fault>) -> impl Future<Output = Outcome<()>> {
+        let session = self.captured_by();
         *self.live_mut() = Live { attached: true, url: url.into(), lost: absence.clone(), ..Live::default() };
         self.memory().console.forget_page();
         let send = |method, params| self.debugger.send(None, method, params);
         let tree = send("Page.getFrameTree", json!({}));
         self.enable(None);
+        self.capture_for(session.as_deref());
         drop(send(
             "Page.startScreencast",
             json!({ "format": "jpeg", "quality": 1, "maxWidth": 16, "maxHeight": 16, "everyNthFrame": 1000 }),
@@ -266,23 +280,23 @@ impl Tab {
 
     /// Page must be enabled before a dialog opens; afterwards it is too late.
     fn enable(&self, session: Option<&str>) {
-        let frames = json!({ "autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true, "filter": [{ "type": "iframe" }] });
         let commands = [
             ("Page.enable", json!({})),
             ("Runtime.enable", json!({})),
-            (
-                "Network.enable",
-                json!({ "maxTotalBufferSize": 20_000_000, "maxResourceBufferSize": 5_000_000, "maxPostDataSize": 1000 }),
-            ),
+            ("Network.enable", network_limits()),
             ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": self.scripts.causes })),
-            // Only a debugger that was there before a script began can stop it.
-            ("Debugger.enable", json!({ "maxScriptsCacheSize": 0 })),
-            ("Debugger.setBreakpointsActive", json!({ "active": false })),
-            ("Target.setAutoAttach", frames),
         ];
         for (method, params) in commands {
             drop(self.debugger.send(session, method, params));
         }
+        drop(self.enable_debugger(session));
+        if self.live().tap.is_some() { self.switch_tap(session, true) } else { self.attach_children(session, false) }
+    }
+
+    /// Only a debugger that was there before a script began can stop it.
+    pub(crate) fn enable_debugger(&self, session: Option<&str>) -> LocalBoxFuture<'static, Outcome<Value>> {
+        drop(self.debugger.send(session, "Debugger.enable", json!({ "maxScriptsCacheSize": 0 })));
+        self.debugger.send(session, "Debugger.setBreakpointsActive", json!({ "active": false }))
     }
 
     /// Answers for a tab that is about to be closed: any dialog that is open, and the question whether to leave.
@@ -308,6 +322,7 @@ impl Tab {
 
     /// The debugger has let go. Calls that wait on the tab end with `why`.
     pub fn detached(&self, why: Fault) {
+        self.cut_tap();
         let url = self.url();
         *self.live_mut() = Live { lost: Some(why), url, ..Live::default() };
         self.memory().interrupted = None;
@@ -360,6 +375,10 @@ impl Memory {
     pub fn happenings_since(&self, tick: u64) -> Vec<Happening> {
         self.happenings.iter().filter(|(at, _)| *at > tick).map(|(_, happening)| happening.clone()).collect()
     }
+}
+
+fn network_limits() -> Value {
+    json!({ "maxTotalBufferSize": 20_000_000, "maxResourceBufferSize": MOST_BODY_BYTES, "maxPostDataSize": 1000 })
 }
 
 pub(crate) fn text_of(value: &Value) -> String {

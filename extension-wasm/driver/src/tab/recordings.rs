@@ -73,6 +73,8 @@ impl Tab {
             || on.tracing.as_ref().is_some_and(|tracing| tracing.stage == TraceStage::Recording)
             || !on.settings.is_empty()
             || !on.raw_settings.is_empty()
+            || self.live().tap.is_some()
+            || self.live().is_debugging
     }
 
     /// Whether a call is running in the tab.
@@ -97,7 +99,7 @@ impl Tab {
                 on.tool_answers.push(params.clone());
                 on.tool_answers.drain(..on.tool_answers.len().saturating_sub(MOST_TOOL_ANSWERS));
             }
-            ("Target.attachedToTarget", _) => {
+            ("Target.attachedToTarget", _) if params["targetInfo"]["type"] == "iframe" => {
                 on.settings.iter().for_each(|setting| self.apply_in_frame(params["sessionId"].as_str(), setting));
             }
             _ if on.capture.as_mut().is_some_and(|capture| capture.hear(self.debugger.now(), method, params)) => {

@@ -19,7 +19,12 @@ impl Inquiry {
     }
 
     async fn route(&self, prompt: &Prompt) -> Result<Option<Asking>, Fault> {
-        if self.caller.browser.or(self.config.browser) != Some(BrowserKind::Headless) {
+        if self
+            .caller
+            .browser
+            .or(self.config.browser)
+            .is_none_or(|kind| matches!(kind, BrowserKind::Personal | BrowserKind::Headed))
+        {
             let worker = self.hub.browser_for(&self.caller, &self.config, &self.session).await?.worker().await?;
             if worker.has_windows {
                 return Ok(Some(Box::pin(worker.prompt(prompt.clone()))));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tabclaw_evidence::recorder::Access as Standing;
 use tabclaw_link::{Attendant, Caller, HostPattern, locked};
 use tabclaw_protocol::consent::{Choice, Grant, Stake, Wish};
 use tabclaw_protocol::tools::BrowserCall;
@@ -19,6 +20,7 @@ use crate::policy::{Access, Approvals, Change};
 
 const POLICY_POLL: Duration = Duration::from_millis(200);
 
+#[derive(Clone)]
 pub struct Inquiry {
     pub hub: Arc<Hub>,
     pub caller: Arc<Caller>,
@@ -64,18 +66,33 @@ impl Inquiry {
             Question::Visit { url } | Question::Peek { url } if url.is_empty() => {}
             Question::Visit { url } => self.check(self.site_grant, &rules::parse(url)?, Manner::MayAsk).await?,
             Question::Peek { url } => self.check(self.site_grant, &rules::parse(url)?, Manner::Quiet).await?,
-            Question::Credentials { url } => {
-                self.check(Grant::Credentials, &rules::parse(url)?, Manner::MayAsk).await?
-            }
+            Question::Credentials { url } => self.demand(Grant::Credentials, url).await?,
             Question::Press { urls, stake } => self.approve(urls, stake).await?,
             Question::Secret { name, origin } => return self.secret(name, origin).await.map(Value::from),
             Question::Denied { urls } => {
                 let rules = self.rules()?;
-                let is_denied = |url: Url| rules.denies(&url) || self.answered(Grant::Site, Some(&url)) == Some(false);
-                return Ok(urls.iter().map(|url| json!(Url::parse(url).is_ok_and(is_denied))).collect());
+                return Ok(urls.iter().map(|url| json!(self.is_denied(&rules, url))).collect());
             }
         }
         Ok(Value::Null)
+    }
+
+    pub async fn demand(&self, grant: Grant, url: &str) -> Result<(), Fault> {
+        self.check(grant, &rules::parse(url)?, Manner::MayAsk).await
+    }
+
+    fn is_denied(&self, rules: &Rules, url: &str) -> bool {
+        Url::parse(url).is_ok_and(|url| rules.denies(&url) || self.answered(Grant::Site, Some(&url)) == Some(false))
+    }
+
+    /// How a site stands, without asking anybody.
+    pub async fn access(&self, url: &str) -> Standing {
+        match (self.rules(), rules::parse(url)) {
+            (Ok(rules), _) if self.is_denied(&rules, url) => Standing::Denied,
+            (Ok(_), Ok(url)) if self.check(Grant::Site, &url, Manner::Quiet).await.is_ok() => Standing::Open,
+            (Ok(_), _) => Standing::Unasked,
+            (Err(_), _) => Standing::Denied,
+        }
     }
 
     /// The address's origin, if it is known to pass without a look-up or a question.

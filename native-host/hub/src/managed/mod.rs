@@ -18,7 +18,7 @@ use tokio::process::{Child, ChildStderr};
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::timeout;
 
-use self::pipe::Pipe;
+pub use self::pipe::Pipe;
 use self::profile::Profile;
 use crate::Hub;
 use crate::browser::{Browser, Link};
@@ -92,6 +92,7 @@ impl Process {
             Err(failure) => Some(failure),
         };
         browser.ending.cancel();
+        locked(&browser.pipe).take();
         kill_group(group);
         let _ = child.kill().await;
         let _ = spawn_blocking(move || profile.discard()).await;
@@ -110,13 +111,14 @@ impl Process {
     }
 }
 
-async fn set_up(home: &Home, browser: &Browser, mut pipe: Pipe) -> Result<Pipe, String> {
+async fn set_up(home: &Home, browser: &Browser, mut pipe: Pipe) -> Result<Arc<Pipe>, String> {
     let home = home.clone();
     let loading = spawn_blocking(move || {
         let extension = profile::extension(&home)?;
         pipe.set_up(&extension).map(|()| pipe)
     });
-    let pipe = loading.await.map_err(|error| error.to_string())??;
+    let pipe = Arc::new(loading.await.map_err(|error| error.to_string())??);
+    *locked(&browser.pipe) = Some(pipe.clone());
     browser.finish_set_up();
     let _ = browser.link.subscribe().wait_for(|link| matches!(link, Link::Up(_))).await;
     Ok(pipe)

@@ -1,25 +1,31 @@
-//! Chrome's debugging pipe. It loads the extension, sizes the window, and ends Chrome by closing when the hub dies.
+//! Chrome's debugging pipe. It loads the extension, sizes the window, carries what Chrome closes to extensions, and
+//! ends Chrome by closing when the hub dies.
 
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
 use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::{Value, json};
+use tabclaw_direct::Connection;
+use tabclaw_link::locked;
 use tokio::process::{Child, Command};
 
 const VIEWPORT: (u32, u32) = (1280, 720);
 
 /// Its calls block, and end when Chrome does.
 pub struct Pipe {
-    from_chrome: BufReader<PipeReader>,
-    to_chrome: PipeWriter,
+    from_chrome: Arc<Mutex<BufReader<PipeReader>>>,
+    to_chrome: Arc<Mutex<PipeWriter>>,
     last_id: u64,
+    connection: OnceLock<Arc<Connection>>,
 }
 
 impl Pipe {
     pub fn spawn(mut command: Command) -> io::Result<(Child, Self)> {
         let ((chrome_reads, to_chrome), (from_chrome, chrome_writes)) = (io::pipe()?, io::pipe()?);
         hand_over(&mut command, &chrome_reads, &chrome_writes)?;
-        Ok((command.spawn()?, Self { from_chrome: BufReader::new(from_chrome), to_chrome, last_id: 0 }))
+        let (from_chrome, to_chrome) = (Arc::new(BufReader::new(from_chrome).into()), Arc::new(to_chrome.into()));
+        Ok((command.spawn()?, Self { from_chrome, to_chrome, last_id: 0, connection: OnceLock::new() }))
     }
 
     pub fn set_up(&mut self, extension: &Path) -> Result<(), String> {
@@ -38,19 +44,40 @@ impl Pipe {
         self.call("Browser.setContentsSize", json!({ "windowId": window, "width": width, "height": height })).map(drop)
     }
 
+    /// Its two threads start with the first use, and end with Chrome.
+    pub fn connection(&self) -> Arc<Connection> {
+        let start = || {
+            let ((connection, mut outgoing), from_chrome) = (Connection::new(), self.from_chrome.clone());
+            let (to_chrome, carried) = (self.to_chrome.clone(), connection.clone());
+            std::thread::spawn(move || {
+                while let Some(text) = outgoing.blocking_recv()
+                    && locked(&to_chrome).write_all(format!("{text}\0").as_bytes()).is_ok()
+                {}
+            });
+            std::thread::spawn(move || {
+                let mut reader = locked(&from_chrome);
+                (&mut *reader).split(0).map_while(Result::ok).for_each(|message| drop(carried.receive(&message)));
+                carried.close();
+            });
+            connection
+        };
+        self.connection.get_or_init(start).clone()
+    }
+
     pub fn close_browser(&self) {
         let _ = self.send(0, "Browser.close", json!({}));
     }
 
     fn send(&self, id: u64, method: &str, params: Value) -> io::Result<()> {
-        (&self.to_chrome).write_all(format!("{}\0", json!({ "id": id, "method": method, "params": params })).as_bytes())
+        locked(&self.to_chrome)
+            .write_all(format!("{}\0", json!({ "id": id, "method": method, "params": params })).as_bytes())
     }
 
     fn call(&mut self, method: &str, params: Value) -> Result<Value, String> {
         const EXITED: &str = "it exited at once";
         self.last_id += 1;
         self.send(self.last_id, method, params).map_err(|_| EXITED)?;
-        for message in (&mut self.from_chrome).split(0).map_while(Result::ok) {
+        for message in (&mut *locked(&self.from_chrome)).split(0).map_while(Result::ok) {
             let mut message: Value = serde_json::from_slice(&message).unwrap_or_default();
             if message["id"] == self.last_id {
                 return match message["error"]["message"].as_str() {

@@ -1,0 +1,159 @@
+//! Filters and orders the captured requests.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tabclaw_protocol::evidence::{HeaderFilter, SortKey, SortOrder, TrafficQuery};
+
+use super::index::Summary;
+use super::{brief, har, number_of};
+use crate::json::{Needle, merge, passes, pick};
+use crate::store::Profile;
+use crate::store::journal::scan;
+use crate::study::shown_path;
+use crate::{Outcome, Study};
+
+/// As much of a line as the header filters need, which is read several times faster than the whole.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Headers {
+    request_id: String,
+    request_headers: BTreeMap<String, String>,
+    response_headers: BTreeMap<String, String>,
+}
+
+pub fn requests(study: &Study, asked: &TrafficQuery) -> Outcome<Value> {
+    let (mut answer, page) = page(study, asked, SortOrder::Desc)?;
+    let rows: Vec<Value> = study.profile.rows_of(&page).map(|row| brief(&row)).collect();
+    let sockets = rows.iter().filter(|row| row["resourceType"] == "WebSocket").map(|row| pick(row, "requestId url"));
+    answer["websockets"] = sockets.collect();
+    answer["requests"] = rows.into();
+    Ok(answer)
+}
+
+pub fn in_order(study: &Study, asked: &TrafficQuery) -> Outcome<Value> {
+    let (mut answer, page) = page(study, asked, SortOrder::Asc)?;
+    let item = |row: Value| {
+        let mut item = brief(&row);
+        merge(&mut item, pick(&row, "timestamp initiatorType"));
+        item["phases"] = har::phases(&row).into_iter().filter(|(_, ms)| *ms > 0.0).collect();
+        item
+    };
+    answer["timeline"] = study.profile.rows_of(&page).map(item).collect();
+    Ok(answer)
+}
+
+fn page(study: &Study, asked: &TrafficQuery, usual: SortOrder) -> Outcome<(Value, Vec<Summary>)> {
+    let mut limits = study.journals()?;
+    let mut found = matching(&study.profile, asked)?;
+    found.sort_by(|a, b| match asked.sort_by {
+        SortKey::Start | SortKey::Time => a.number.cmp(&b.number),
+        SortKey::Status => a.status.cmp(&b.status),
+        SortKey::Duration => a.duration_ms.total_cmp(&b.duration_ms),
+        SortKey::Size => a.bytes.cmp(&b.bytes),
+        SortKey::Url => a.url.cmp(&b.url),
+        SortKey::Method => a.method.cmp(&b.method),
+    });
+    if asked.sort_dir.unwrap_or(usual) == SortOrder::Desc {
+        found.reverse();
+    }
+    let total = found.len();
+    let page: Vec<_> = found.into_iter().skip(asked.offset as usize).take(asked.limit as usize).collect();
+    let end = asked.offset as usize + page.len();
+    limits.extend((end < total).then(|| format!("{} more; go on with offset {end}", total - end)));
+    let is_filter = |(name, value): &(&String, &Value)| {
+        !value.is_null() && !["sortBy", "sortDir", "limit", "offset"].contains(&name.as_str())
+    };
+    let filters = json!(asked);
+    let filters: Value =
+        crate::json::fields(&filters).filter(is_filter).map(|(name, it)| (name.clone(), it.clone())).collect();
+    let dir = shown_path(study.profile.folder.dir());
+    Ok((
+        json!({ "count": page.len(), "total": total, "filtersApplied": filters, "evidenceDir": dir, "limits": limits }),
+        page,
+    ))
+}
+
+pub fn matching(profile: &Profile, asked: &TrafficQuery) -> Outcome<Vec<Summary>> {
+    let (url, mime) = (Needle::given(&asked.url_contains)?, Needle::given(&asked.mime_contains)?);
+    let (captures, with_headers) = (profile.captures_in(&asked.label)?, with_headers(profile, asked)?);
+    let is = |wanted: &Option<String>, own: &str| wanted.as_ref().is_none_or(|it| it.trim().eq_ignore_ascii_case(own));
+    Ok(profile.summaries(|it| {
+        let flags = [
+            (asked.failed, it.failed),
+            (asked.redirected, it.redirected),
+            (asked.from_cache, it.from_cache),
+            (asked.from_service_worker, it.from_service_worker),
+            (asked.has_request_body, it.has_request_body),
+            (asked.has_response_body, it.has_response_body),
+        ];
+        let without_port =
+            it.host().rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).map_or(it.host(), |it| it.0);
+        flags.iter().all(|(wanted, own)| wanted.is_none_or(|wanted| wanted == *own))
+            && asked.status.is_none_or(|status| it.status == Some(status))
+            && asked.status_min.is_none_or(|lowest| it.status >= Some(lowest))
+            && asked.status_max.is_none_or(|highest| it.status.is_some_and(|status| status <= highest))
+            && is(&asked.method, &it.method)
+            && is(&asked.resource_type, &it.kind)
+            && (is(&asked.hostname, it.host()) || is(&asked.hostname, without_port))
+            && captures.as_ref().is_none_or(|captures| captures.contains(&it.capture))
+            && with_headers.as_ref().is_none_or(|numbers| numbers.contains(&it.number))
+            && passes(&url, &it.url)
+            && passes(&mime, &it.mime)
+    }))
+}
+
+fn with_headers(profile: &Profile, asked: &TrafficQuery) -> Outcome<Option<HashSet<u64>>> {
+    let prepare = |filter: &Option<HeaderFilter>| {
+        let pair =
+            |it: &HeaderFilter| Needle::given(&it.value_contains).map(|part| (it.name.trim().to_lowercase(), part));
+        filter.as_ref().map(pair).transpose()
+    };
+    let (sent, received) = (prepare(&asked.request_header)?, prepare(&asked.response_header)?);
+    if sent.is_none() && received.is_none() {
+        return Ok(None);
+    }
+    let mut numbers = HashSet::new();
+    let mut look = |line: Headers| {
+        let holds =
+            [(&sent, &line.request_headers), (&received, &line.response_headers)].iter().all(|(filter, own)| {
+                filter.as_ref().is_none_or(|(name, part)| own.get(name).is_some_and(|value| passes(part, value)))
+            });
+        numbers.extend(number_of(&line.request_id).filter(|_| holds));
+    };
+    let state = profile.state();
+    state.flights.rows().filter_map(|row| serde_json::from_value(row).ok()).for_each(&mut look);
+    let path = state.traffic.path().to_owned();
+    drop(state);
+    scan(&path, |line, _| look(line));
+    Ok(Some(numbers))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::recorder::tests::{Bench, PAGE, exchange};
+
+    #[test]
+    fn filters_combine_and_see_requests_that_are_under_way() {
+        let bench = Bench::new();
+        bench.hear(PAGE, &exchange("1", "https://a.test/One", 200, json!({ "body": "ok" })));
+        bench.hear(PAGE, &exchange("2", "https://b.test:8443/two", 500, json!({})));
+        bench.hear(PAGE, &exchange("3", "https://a.test/three", 404, json!({}))[..2]);
+        let cases = [
+            (json!({}), vec![1, 2, 3]),
+            (json!({ "urlContains": "/one" }), vec![1]),
+            (json!({ "hostname": "B.test" }), vec![2]),
+            (json!({ "failed": true, "statusMax": 499 }), vec![3]),
+            (json!({ "hasResponseBody": true, "method": "get" }), vec![1]),
+            (json!({ "responseHeader": { "name": "Server", "valueContains": "S" } }), vec![1, 3]),
+            (json!({ "requestHeader": { "name": "x-token", "valueContains": "abcdef" } }), vec![]),
+            (json!({ "label": "Capture-1", "status": 500 }), vec![2]),
+        ];
+        for (filter, expected) in cases {
+            let found = matching(&bench.profile, &serde_json::from_value(filter.clone()).unwrap()).unwrap();
+            assert_eq!(found.iter().map(|it| it.number).collect::<Vec<_>>(), expected, "{filter}");
+        }
+    }
+}
