@@ -31,6 +31,8 @@ pub enum Command {
     /// Run one tool; successive calls share a session
     #[command(after_help = "`tabclaw call chrome_tool_docs` lists the tools.")]
     Call(CallOptions),
+    /// Load a page and save all its evidence, with a hashed manifest and an HTML report
+    Pack(crate::pack::PackOptions),
     /// Run the hub in the foreground; the options apply to HTTP callers
     Serve {
         #[command(flatten)]

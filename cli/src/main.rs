@@ -7,6 +7,7 @@ mod doctor;
 mod hub;
 mod install;
 mod output;
+mod pack;
 mod policy;
 mod secret;
 mod terminal;
@@ -49,6 +50,7 @@ async fn run(command: Command) -> Result<ExitCode, Fault> {
             Ok(ExitCode::SUCCESS)
         }
         Command::Call(call) => call::run(home, call).await,
+        Command::Pack(options) => pack::run(home, options).await,
         Command::Serve { browser } => hub::serve(home, browser.caller()).await,
         Command::Status { json } => hub::status(home, json).await,
         Command::Stop => hub::stop(home).await,

@@ -32,7 +32,7 @@ pub async fn run(home: Home, mut caller: Caller, url: Option<String>) -> Result<
     Ok(ExitCode::SUCCESS)
 }
 
-fn host_of(url: &str) -> Option<HostPattern> {
+pub fn host_of(url: &str) -> Option<HostPattern> {
     let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split(['/', '?', '#']).next()?;
     authority.parse().ok().filter(|_| !authority.contains('*'))
 }
