@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use tabclaw_link::{BrowserKind, Caller, HostPattern, ProfileName};
 
-use crate::typed_file::{Format, TypedFile, check_version, from_toml};
+use tabclaw_link::typed_file::{Format, TypedFile, check_version, from_toml};
 
 const VERSION: u32 = 1;
 /// Short of the minute after which many MCP clients give up, so that they get to see the refusal.

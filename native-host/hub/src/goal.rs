@@ -26,8 +26,10 @@ pub struct Pursuit<'a> {
 impl Pursuit<'_> {
     pub async fn pursue(self, asked: Goal) -> Result<Reply, Fault> {
         let (config, secrets) = (self.hub.config.current()?, self.hub.secrets.current()?);
-        let variable =
-            |name: &str| self.caller.variable(name).or(config.variables.get(name).map(String::as_str)).map(Into::into);
+        let variable = |name: &str| {
+            let value = self.caller.variable(name).or(config.variables.get(name).map(String::as_str));
+            value.filter(|_| !self.caller.without_models).map(Into::into)
+        };
         let mut deciders = Deciders::new(variable, self.hub.model_memory.clone());
         let mut run = Run::new(asked, deciders.is_configured())?;
         let waited_ms = Arc::new(AtomicU64::default());

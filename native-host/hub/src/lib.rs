@@ -27,7 +27,6 @@ mod profiles;
 mod queues;
 pub mod secrets;
 mod sessions;
-mod typed_file;
 mod upgrade;
 mod worker;
 

@@ -11,7 +11,7 @@ use tabclaw_protocol::text::{cited, quoted};
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 use url::Url;
 
-use crate::typed_file::{Format, TypedFile, check_version};
+use tabclaw_link::typed_file::{Format, TypedFile, check_version};
 
 const VERSION: u32 = 1;
 /// A shorter value would be found in ordinary text, and its removal would give it away.

@@ -61,6 +61,10 @@ pub struct Caller {
     /// The working folder, for relative paths.
     pub folder: Option<String>,
     pub env: BTreeMap<String, String>,
+    /// The person is watching a terminal, so questions go there as well as to the browser's window.
+    pub at_terminal: bool,
+    /// The caller keeps the account of what models cost, so the goal loop must ask none.
+    pub without_models: bool,
 }
 
 impl Caller {

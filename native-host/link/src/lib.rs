@@ -13,6 +13,8 @@ pub mod messages;
 mod saved;
 pub mod socket;
 pub mod stdio;
+pub mod toolset;
+pub mod typed_file;
 
 use std::fmt::Display;
 use std::path::PathBuf;

@@ -27,7 +27,17 @@ impl Inquiry {
         {
             let worker = self.hub.browser_for(&self.caller, &self.config, &self.session).await?.worker().await?;
             if worker.has_windows {
-                return Ok(Some(Box::pin(worker.prompt(prompt.clone()))));
+                let in_window = worker.prompt(prompt.clone());
+                let Some(asker) = self.attendant.asker.as_ref().filter(|_| self.caller.at_terminal) else {
+                    return Ok(Some(Box::pin(in_window)));
+                };
+                let in_terminal = asker(prompt.clone());
+                return Ok(Some(Box::pin(async move {
+                    tokio::select! {
+                        choice = in_window => choice,
+                        choice = in_terminal => choice,
+                    }
+                })));
             }
         }
         Ok(self.attendant.asker.as_ref().map(|asker| asker(prompt.clone())))

@@ -141,7 +141,7 @@ fn refuse(cause: String, next: String) -> Verdict {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::typed_file::Format;
+    use tabclaw_link::typed_file::Format;
 
     fn judge(allow: &[&str], text: &str, resolved: Option<Reach>) -> Verdict {
         rules(allow, "").judge(&complete(text).unwrap(), resolved)

@@ -12,7 +12,7 @@ use tabclaw_protocol::consent::{Grant, Mode};
 use tabclaw_protocol::text::cited;
 use url::Url;
 
-use crate::typed_file::{Format, TypedFile, check_version, from_toml};
+use tabclaw_link::typed_file::{Format, TypedFile, check_version, from_toml};
 
 const VERSION: u32 = 1;
 

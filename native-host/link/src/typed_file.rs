@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
-use tabclaw_link::{Home, home_fault, locked, write_private};
 use tabclaw_protocol::{Fault, FaultKind};
+
+use crate::{Home, home_fault, locked, write_private};
 
 const MAX_BYTES: u64 = 4 * 1024 * 1024;
 
