@@ -34,6 +34,11 @@ pub(crate) struct Report {
 }
 
 impl Report {
+    pub fn name_download(&mut self, name: &str, url: &str) {
+        self.rows.push(format!("download started: {}; chrome_handle_download gives its path", cited(name)));
+        self.push_data("downloads", json!({ "filename": name, "url": url }));
+    }
+
     pub fn new(first_row: impl Into<String>, data: Value) -> Self {
         Self { rows: vec![first_row.into()], data }
     }
@@ -250,13 +255,7 @@ impl Action<'_> {
                     ));
                     report.data["tabHandover"] = json!({ "tabId": tab, "url": url });
                 }
-                Happening::Download(download) => {
-                    report.rows.push(format!(
-                        "download started: {}; chrome_handle_download gives its path",
-                        cited(&download.name)
-                    ));
-                    report.push_data("downloads", json!({ "filename": download.name, "url": download.url }));
-                }
+                Happening::Download(download) => report.name_download(&download.name, &download.url),
                 Happening::Refused(fault) => {
                     report.rows.push(format!("navigation stopped: {fault}"));
                     report.push_data("refused", json!(fault.to_string()));

@@ -81,11 +81,15 @@ impl Endpoint {
     }
 }
 
-fn bearer(key: &str) -> Result<HeaderValue, Fault> {
+pub fn bearer(key: &str) -> Result<HeaderValue, Fault> {
     let header = HeaderValue::from_str(&format!("Bearer {key}")).ok().filter(|_| key.is_ascii());
     let mut header = header.ok_or(Fault::InvalidKey)?;
     header.set_sensitive(true);
     Ok(header)
+}
+
+pub fn chat_address(base: &str) -> Option<Url> {
+    address(Kind::Chat, base)
 }
 
 /// Takes a base with or without the path that belongs after it.

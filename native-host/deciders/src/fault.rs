@@ -97,7 +97,7 @@ impl Fault {
     }
 
     /// A server's own words are left out, since some repeat the key.
-    pub fn detail(self, kind: Kind) -> String {
+    pub(crate) fn detail(self, kind: Kind) -> String {
         let Names { service, base, key, model } = kind.names();
         let rest = match self {
             Self::Unset(name) => format!("is only partly set up: set {name}"),

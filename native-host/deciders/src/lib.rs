@@ -6,6 +6,7 @@ mod excerpt;
 mod fault;
 mod memory;
 mod system_one;
+mod target;
 #[cfg(test)]
 mod tests;
 mod transport;
@@ -16,9 +17,12 @@ use tabclaw_goal::advice::{Advice, Situation, Step};
 
 use chat::Chat;
 use endpoint::{Endpoint, Kind};
-use fault::Fault;
+pub use endpoint::{bearer, chat_address};
+pub use fault::Fault;
 pub use memory::Memory;
 use system_one::SystemOne;
+pub use target::Target;
+pub use transport::{Patience, client_builder};
 
 /// How sure a model must be to end a goal, as done or as stuck.
 const SURE_ENOUGH_TO_END: f64 = 0.85;

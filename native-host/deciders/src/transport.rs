@@ -2,11 +2,12 @@
 
 use std::{
     hash::{BuildHasher, RandomState},
+    net::IpAddr,
     time::{Duration, SystemTime},
 };
 
 use http::HeaderMap;
-use reqwest::{Client, Request, redirect::Policy};
+use reqwest::{Client, ClientBuilder, Request, Url, redirect::Policy};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::{endpoint::Endpoint, fault::Fault};
@@ -52,16 +53,23 @@ pub fn client(slot: &mut Option<Client>, endpoint: &Endpoint) -> Result<Client, 
     if let Some(client) = slot {
         return Ok(client.clone());
     }
+    let client = client_builder(&endpoint.url).no_proxy().build().map_err(|_| Fault::Unreachable)?;
+    Ok(slot.insert(client).clone())
+}
+
+/// A client for this address. It follows no redirect, which could take a key elsewhere.
+pub fn client_builder(url: &Url) -> ClientBuilder {
     // An error means that it is installed already.
     #[cfg(not(any(windows, target_os = "macos")))]
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc is slow to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut builder = Client::builder().redirect(Policy::none()).no_proxy();
-    if endpoint.url.scheme() == "http" {
-        // Spares reading the system's certificates.
-        builder = builder.tls_certs_only([]);
+    let mut builder = Client::builder().redirect(Policy::none());
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    if host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback()) {
+        builder = builder.no_proxy();
     }
-    Ok(slot.insert(builder.build().map_err(|_| Fault::Unreachable)?).clone())
+    // Spares reading the system's certificates.
+    if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder }
 }
 
 /// The body of a reply that tells of no fault. One past [`MOST_REPLY_BYTES`] comes back empty.

@@ -17,7 +17,15 @@ const VERSION: u32 = 1;
 /// A shorter value would be found in ordinary text, and its removal would give it away.
 const LENGTHS: std::ops::RangeInclusive<usize> = 4..=4096;
 
-pub type SecretsFile = TypedFile<Secrets>;
+pub struct SecretsFile(TypedFile<Secrets>);
+
+impl std::ops::Deref for SecretsFile {
+    type Target = TypedFile<Secrets>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Secrets {
@@ -137,6 +145,10 @@ impl Secrets {
 }
 
 impl SecretsFile {
+    pub fn new(home: &tabclaw_link::Home) -> Self {
+        Self(TypedFile::new(home))
+    }
+
     /// Checks all but the value, so that a mistake shows before the person types it.
     pub fn check(name: &str, sites: &[HostPattern]) -> Result<(), Fault> {
         let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.".contains(letter));

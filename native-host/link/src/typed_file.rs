@@ -37,6 +37,19 @@ pub fn check_version(found: Option<u32>, known: u32) -> Result<(), String> {
     }
 }
 
+/// The text of a file that a person typed, without a BOM and with LF for CRLF. `None` if there is no such file.
+pub fn read_text(path: &Path, most_bytes: u64) -> Result<Option<String>, String> {
+    match fs::metadata(path) {
+        Ok(found) if found.is_file() && found.len() <= most_bytes => {}
+        Ok(_) => return Err(format!("it is not a file of at most {} KiB", most_bytes >> 10)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(error.to_string()),
+    }
+    let text = String::from_utf8(fs::read(path).map_err(|error| error.to_string())?).ok();
+    let text = text.filter(|text| !text.contains('\0')).ok_or("it is not saved as UTF-8")?;
+    Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+}
+
 type Stamp = (Option<SystemTime>, Option<SystemTime>, u64);
 
 pub struct TypedFile<T> {

@@ -81,12 +81,7 @@ pub(crate) async fn go(page: &Page, destination: &Destination<'_>, timeout_ms: u
                     ..fault
                 });
             }
-            Happening::Download(download) => {
-                report.rows.push(format!(
-                    "download started: {}; chrome_handle_download gives its path",
-                    cited(&download.name)
-                ));
-            }
+            Happening::Download(download) => report.name_download(&download.name, &download.url),
             _ => {}
         }
     }

@@ -2,9 +2,7 @@
 
 mod answer;
 
-use async_openai::{config::Config, error::OpenAIError, middleware::HttpRequestFactory};
-use http::HeaderMap;
-use secrecy::SecretString;
+use async_openai::{error::OpenAIError, middleware::HttpRequestFactory};
 use serde_json::{Value, json};
 use tabclaw_goal::advice::{Advice, Situation, Use};
 
@@ -14,6 +12,7 @@ use crate::{
     escalate,
     excerpt::{Excerpt, verb},
     fault::Fault,
+    target::Target,
     transport,
 };
 
@@ -120,41 +119,12 @@ async fn complete(client: &reqwest::Client, endpoint: &Endpoint, request: Value)
             Ok::<_, OpenAIError>(reqwest::Response::from(http::Response::new(body)))
         }
     });
-    let settings = Settings { url: endpoint.url.to_string(), headers: endpoint.headers(), unused_key: "".into() };
+    let settings = Target::new(&endpoint.url, endpoint.headers());
     let openai = async_openai::Client::build(client.clone(), settings).with_http_service(service);
     match openai.chat().create_byot(request).await {
         Ok(reply) => Ok(reply),
         Err(OpenAIError::JSONDeserialize(..)) => Ok(Value::Null),
         Err(OpenAIError::Boxed(error)) => Err(error.downcast_ref().copied().unwrap_or(Fault::Unreachable)),
         Err(_) => Err(Fault::Unreachable),
-    }
-}
-
-/// In place of async-openai's own, which reads `OPENAI_API_KEY` from the environment.
-struct Settings {
-    url: String,
-    headers: HeaderMap,
-    unused_key: SecretString,
-}
-
-impl Config for Settings {
-    fn headers(&self) -> HeaderMap {
-        self.headers.clone()
-    }
-
-    fn url(&self, _path: &str) -> String {
-        self.url.clone()
-    }
-
-    fn query(&self) -> Vec<(&str, &str)> {
-        Vec::new()
-    }
-
-    fn api_base(&self) -> &str {
-        &self.url
-    }
-
-    fn api_key(&self) -> &SecretString {
-        &self.unused_key
     }
 }

@@ -19,6 +19,10 @@ pub enum Change {
 }
 
 impl PolicyFile {
+    pub fn new(home: &tabclaw_link::Home) -> Self {
+        Self(tabclaw_link::typed_file::TypedFile::new(home))
+    }
+
     pub fn apply(&self, changes: &[Change]) -> Result<(), Fault> {
         self.change(|text| {
             let mut document: DocumentMut = text.parse().map_err(|error| format!("{error}"))?;

@@ -16,7 +16,15 @@ use tabclaw_link::typed_file::{Format, TypedFile, check_version, from_toml};
 
 const VERSION: u32 = 1;
 
-pub type PolicyFile = TypedFile<Policy>;
+pub struct PolicyFile(TypedFile<Policy>);
+
+impl std::ops::Deref for PolicyFile {
+    type Target = TypedFile<Policy>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
 
 /// A setting that is one of a few words, in any letter case.
 macro_rules! words {
