@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tabclaw_engine::walls::wall_in;
-use tabclaw_protocol::text::{address, cited};
+use tabclaw_protocol::text::address;
 use tabclaw_protocol::tools::{HistoryStep, Navigate};
 use tabclaw_protocol::wire::Question;
 use tabclaw_protocol::{Fault, FaultKind, Reply};
