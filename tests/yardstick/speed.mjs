@@ -13,6 +13,7 @@ const { values: options } = parseArgs({
     products: { type: 'string', default: Object.keys(PRODUCTS).join() },
     pages: { type: 'string' },
     runs: { type: 'string', default: '3' },
+    starts: { type: 'string', default: '1' },
     json: { type: 'string' },
   },
 });
@@ -111,6 +112,7 @@ async function measure(name, site, pages) {
     figures['start to first page, ms'] = performance.now() - began;
     figures['default tool list, tokens'] = tokens(JSON.stringify(tools.map((tool) => [tool.name, tool.description, tool.inputSchema])));
     await measureForm(product, site, figures);
+    if (!pages) return { figures };
     const byPage = {};
     for (const page of pages) byPage[page] = await measurePage(product, `${site.origin}/${page}`);
     for (const figure of Object.keys(byPage[pages[0]])) {
@@ -126,6 +128,16 @@ async function measure(name, site, pages) {
 const { site, pages, root } = await servePages();
 const results = {};
 for (const name of options.products.split(',')) results[name] = await measure(name, site, pages);
+
+// The start and form rows are one sample a start. The products take turns, so that a slow minute hits them alike.
+const samples = Object.fromEntries(Object.entries(results).map(([name, { figures }]) => [name, [{ ...figures }]]));
+for (let round = 1; round < Number(options.starts); round++) {
+  for (const [name, taken] of Object.entries(samples)) {
+    const { figures } = await measure(name, site);
+    taken.push(figures);
+    for (const figure of Object.keys(figures)) results[name].figures[figure] = median(taken.map((it) => it[figure]));
+  }
+}
 site.close();
 rmSync(root, { recursive: true });
 
@@ -138,4 +150,4 @@ for (const figure of Object.keys(Object.values(results)[0].figures)) {
   table[figure] = Object.fromEntries(row);
 }
 console.table(table);
-if (options.json) writeFileSync(options.json, JSON.stringify({ table, results }, null, 1));
+if (options.json) writeFileSync(options.json, JSON.stringify({ table, results, samples }, null, 1));
