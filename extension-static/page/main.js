@@ -17,7 +17,10 @@ const OPERATIONS = {
 };
 
 /** What the evidence tools' own script borrows. */
-const KIT = { masked, shownValue, select, rootsBelow, shadowOf, childNodesOf, tagOf, boxOf };
+const KIT = {
+  ...{ masked, holdsSecret, forgetLabels, select, rootsBelow, shadowOf, childNodesOf, parentNodeOf, lineage },
+  ...{ tagOf, attributeOf, boxOf, isDrawn },
+};
 
 /** After these answers the worker waits or scrolls, so what it foresaw next would be wasted. @type {Record<string, (ok: any) => unknown>} */
 const TURNING_POINTS = {

@@ -15,7 +15,18 @@ pub enum Probe {
     Targets,
     /// The reply's data is `{scripts}`.
     Scripts,
-    /// Switches breakpoints on, sends any command, and waits for a pause. The data is `{result, paused}`.
+    /// What the present page has logged. The reply's data is `{messages}`.
+    Console,
+    /// Fetches text from a site that is open, unseen by the page. The data is `{text}`, null without the extension.
+    Download { url: String, with_cookies: bool },
+    /// The reply's data is `{sheets}`: those of the present page that Chrome has named since the last such probe.
+    StyleSheets,
+    /// Of the trace that has ended. The data is `{frames, mainThread}`, where `frames` pairs processes with frames.
+    TraceOutline,
+    /// Its events, a line each. The data is `{events, next}`, and `next` is the following piece's `from`.
+    TracePiece { from: usize },
+    /// Switches breakpoints on, sends any command, and waits for a pause.
+    /// The data is `{result, paused, debugging, breakpoints}`.
     Debug { command: Option<Command>, wait_ms: u32 },
     /// Removes every breakpoint, and lets the page go on.
     EndDebugging,
@@ -93,6 +104,12 @@ pub const STREAM: &str = "Tabclaw.stream";
 pub const CONSOLE: &str = "Tabclaw.console";
 /// The debugger has let go of the tab.
 pub const GAP: &str = "Tabclaw.gap";
+
+/// The largest source map or source file that is fetched.
+pub const MOST_DOWNLOAD_BYTES: usize = 20 << 20;
+pub const DOWNLOAD_MS: u32 = 10_000;
+/// Debugging ends by itself when no call has asked about it for this long.
+pub const DEBUGGING_MINUTES: u32 = 10;
 
 /// The largest body that is captured, in either direction.
 pub const MOST_BODY_BYTES: usize = 5_000_000;

@@ -4,8 +4,10 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import test, { after, before } from 'node:test';
-import { logIn, shop, toolsAt } from './support/evidence.mjs';
+import { logIn, PASSWORD, SESSION, shop, TOKEN, toolsAt } from './support/evidence.mjs';
 import { Home, startSite } from './support/harness.mjs';
+
+const MARKUP = `</title></pre>"'><img src=/leak onerror="report('ran')"><h6>`;
 
 let home, site, tool, dir, pack;
 before(async () => {
@@ -23,12 +25,83 @@ after(() => {
 
 const jsonIn = (path) => JSON.parse(readFileSync(path, 'utf8'));
 const hashOf = (bytes) => createHash('sha256').update(bytes).digest('hex');
+const partsThatAre = (status, { parts }) => parts.filter((part) => part.status === status);
 
 function put(name, content) {
   mkdirSync(dirname(join(dir, name)), { recursive: true });
   writeFileSync(join(dir, name), content);
   return name;
 }
+
+test('a pack has every part, a manifest that checks out, and no credential', async () => {
+  const { summary } = pack;
+  assert.deepEqual(pack.parts, partsThatAre('present', pack));
+  assert.deepEqual([summary.handoffReady, summary.failedRequestCount, summary.cookieCount], [true, 1, 1]);
+  assert.ok(summary.sourceCount >= 2 && summary.consoleErrorCount >= 1);
+  const { files } = jsonIn(summary.evidenceManifestPath);
+  assert.equal(files.length, summary.artifactFileCount);
+  for (const file of files) {
+    const bytes = readFileSync(join(dir, file.path));
+    assert.deepEqual([bytes.length, hashOf(bytes)], [file.bytes, file.sha256], file.path);
+    for (const secret of [PASSWORD, TOKEN, SESSION]) assert.ok(!bytes.includes(secret), `${secret} in ${file.path}`);
+  }
+  const saved = Object.entries(summary).filter(([name]) => /(?<!Manifest)Path$/.test(name));
+  const listed = files.filter((file) => !file.path.startsWith('bodies/')).map((file) => join(dir, file.path));
+  assert.deepEqual(listed.sort(), saved.map(([, path]) => path).sort());
+  assert.equal(saved.length, 15);
+  assert.equal(jsonIn(summary.harPath).log.entries.length, summary.requestCount);
+
+  const report = readFileSync(summary.reportPath, 'utf8');
+  for (const fact of ['shipped_at', 'src/cart.ts:4', 'cart.lines!.reduce', 'packed', 'accessToken', 'data:image/']) {
+    assert.ok(report.includes(fact), fact);
+  }
+  const [first] = pack.drilldownPlan.drilldowns;
+  assert.match((await tool(first.tool, first.input)).detail.bodyText, /shipped_at/);
+  assert.deepEqual((await tool('browser_professional_readiness')).missing, []);
+  assert.equal((await tool('browser_capture')).result.capture.enabled, false);
+});
+
+test('two bundles can be compared', async () => {
+  await tool('browser_eval', { expression: 'localStorage.theme = "dark"' });
+  const { bundlePath, requestCount } = await tool('browser_evidence_bundle', { path: 'bundles/later.json' });
+  const diff = await tool('browser_diff', { before: pack.summary.evidenceBundlePath, after: bundlePath });
+  assert.equal(diff.summary.unchanged, requestCount);
+  assert.deepEqual(diff.storage, [{ what: 'localStorage theme', before: null, after: 'dark' }]);
+});
+
+test('the command reports a failed part and goes on, and captured text stays text in the report', async () => {
+  site.routes.set('/broken', (_, response) => response.writeHead(500, { 'content-type': 'text/plain' }).end(MARKUP));
+  const script = `const words = decodeURIComponent("${encodeURIComponent(MARKUP)}");
+    document.title = localStorage[words] = words; console.error(words);
+    fetch('/broken', { method: 'POST', body: words }).then((response) => response.text());`;
+  const url = site.add(`<script>${script}</script>`);
+  await tool('browser_capture', { action: 'start', label: 'mine' });
+  rmSync(join(dir, 'graphs'), { recursive: true });
+  put('graphs', 'a file where the folder should be');
+  const command = ['pack', url, '--evidence', 'shop', '--browser', 'headless', '--no-trace'];
+  const { code, stdout, stderr, output } = await home.run(...command);
+  rmSync(join(dir, 'graphs'));
+  assert.equal(code, 0, output);
+  assert.match(stderr, /^\[1\/(\d+)\] loading the page$[^]*^\[\1\/\1\] report and manifest$/m);
+  assert.match(stdout.match(/^missing .*/gm).join('\n'), /^missing +graph: Nothing was written .*$/);
+  const { capture } = (await tool('browser_capture')).result;
+  assert.deepEqual([capture.enabled, capture.label], [true, 'mine']);
+
+  const report = readFileSync(stdout.match(/^report +(.*)/m)[1], 'utf8');
+  assert.doesNotMatch(report, /shipped_at|packed|reduce/, 'it has only its own capture');
+  site.routes.set('/pack.html', (_, response) => response.writeHead(200, { 'content-type': 'text/html' }).end(report));
+  await tool('browser_open', { url: `${site.origin}/pack.html` });
+  const expression = `({
+    made: document.querySelectorAll('h6, script, [onerror], [src]:not([src^="data:"])').length,
+    hasPicture: document.images[0].naturalWidth > 0,
+    texts: ['h1', '#failed', '#console', '#storage', '#missing'].map((it) => document.querySelector(it).textContent),
+  })`;
+  const { made, hasPicture, texts } = (await tool('browser_eval', { expression })).value;
+  assert.deepEqual([made, hasPicture], [0, true]);
+  assert.match(texts.pop(), /Graph.*Nothing was written/);
+  for (const text of texts) assert.ok(text.includes(MARKUP), text);
+  await tool('browser_capture', { action: 'stop' });
+});
 
 test('a page that is refused makes no pack, and leaves the capture off', async () => {
   await home.must('deny', 'localhost');

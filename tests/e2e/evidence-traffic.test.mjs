@@ -1,6 +1,6 @@
 // The capture, its views, the HAR, replay and differences, in a managed browser.
 import assert from 'node:assert/strict';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
 import { har as validateHar } from 'har-validator';
@@ -181,6 +181,24 @@ test('two captures are compared by label or by file', async () => {
     const { changes } = network.changed.find((it) => it.url.endsWith('/stock'));
     assert.deepEqual(changes[0], { what: 'status', before: 200, after: 503 });
   }
+});
+
+test('a body that Chrome has dropped, and a full disk, are each said to be so', async () => {
+  const { tool, site } = rig;
+  site.routes.set('/no-picture', (_, response) => sendJson(response, 200, { unread: true }));
+  const { evidenceDir } = (await start()).result;
+  await open(`<img src=/no-picture>`);
+  const lack = async () => (await tool('profile_traffic_get', await request('/no-picture'))).bodyLack;
+  await until('the load to end', async () => /Chrome no longer had it/.test(await lack()));
+
+  await start();
+  // Every write to this device fails as it does on a full disk.
+  symlinkSync('/dev/full', join(evidenceDir, 'traffic/traffic.jsonl'));
+  await open('<p>Unrecorded');
+  await until('the loss', async () => /the disk was full/.test((await tool('profile_traffic_query')).limits));
+  await start();
+  await open('<p>Recorded');
+  assert.equal((await request('/page-')).status, 200);
 });
 
 test('a denied site leaves no trace, and a full folder is said to be full', async (t) => {

@@ -15,6 +15,10 @@ pub trait Debugger {
     /// Has Chrome make the extension's isolated world in every frame. Only that world sees closed shadow roots.
     /// `None` where there is no extension.
     fn wake_worlds(&self) -> Option<LocalBoxFuture<'static, ()>>;
+    /// Fetches text outside the page, and follows no redirect. `None` where there is no extension.
+    fn download(&self, _url: &str, _with_cookies: bool) -> Option<LocalBoxFuture<'static, Outcome<String>>> {
+        None
+    }
     /// Milliseconds since 1970.
     fn now(&self) -> f64;
     fn sleep(&self, ms: f64) -> LocalBoxFuture<'static, ()>;

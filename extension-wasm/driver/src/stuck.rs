@@ -48,7 +48,7 @@ impl Tab {
         let mut live = self.live_mut();
         if let Some(is_paused) = live.halts.get_mut(&session.map(str::to_owned)) {
             *is_paused = true;
-        } else if live.is_debugging && session.is_none() {
+        } else if live.debugging.is_some() && session.is_none() {
             live.pause = Some(told.clone());
         } else if told["reason"] == "other" && told["hitBreakpoints"][0].is_null() {
             // A `debugger` statement, or a pause that came too late. The person's own breakpoints are left alone.

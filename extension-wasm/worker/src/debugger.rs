@@ -8,7 +8,7 @@ use tabclaw_protocol::wire::FromWorker;
 use tabclaw_protocol::{Fault, FaultKind, TabId};
 use wasm_bindgen_futures::spawn_local;
 
-use crate::{chrome, port, registry};
+use crate::{chrome, files, port, registry};
 
 /// Chrome has no error codes, so its words must do.
 const OTHER_EXTENSION: &str = "URL of different extension";
@@ -42,6 +42,10 @@ impl Debugger for ChromeDebugger {
 
     fn wake_worlds(&self) -> Option<LocalBoxFuture<'static, ()>> {
         Some(wake_worlds(self.0).boxed_local())
+    }
+
+    fn download(&self, url: &str, with_cookies: bool) -> Option<LocalBoxFuture<'static, Outcome<String>>> {
+        Some(files::text_at(url.into(), with_cookies).boxed_local())
     }
 
     fn now(&self) -> f64 {

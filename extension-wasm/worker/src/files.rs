@@ -1,9 +1,10 @@
-//! Gathers the files of an upload, from the hub, from the call itself, or from an address.
+//! Gathers the files of an upload, from the hub, from the call itself, or from an address; and fetches source maps.
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
-use js_sys::Uint8Array;
+use js_sys::{Promise, Reflect, Uint8Array};
 use tabclaw_driver::Outcome;
+use tabclaw_protocol::probe::{DOWNLOAD_MS, MOST_DOWNLOAD_BYTES};
 use tabclaw_protocol::text::address;
 use tabclaw_protocol::tools::{FileSource, FormData};
 use tabclaw_protocol::{Blob, Fault, FaultKind};
@@ -110,4 +111,39 @@ async fn fetched(url: &str) -> Outcome<Blob> {
     let name = url.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).filter(|name| !name.is_empty());
     let mime = header("content-type").split(';').next().unwrap_or_default().into();
     Ok(Blob { name: name.unwrap_or("uploaded-file").into(), mime, base64: STANDARD.encode(bytes.to_vec()), path: None })
+}
+
+/// A source map or a source file. No redirect is followed: the gate has seen only this address.
+pub async fn text_at(url: String, with_cookies: bool) -> Outcome<String> {
+    let failed = |why: String| Fault::new(FaultKind::Unreachable, why, "Check what the server gives at that address");
+    let signal = chrome::invoke(&chrome::global("AbortSignal"), "timeout", &[DOWNLOAD_MS.into()])?;
+    let broke_off = |_| match chrome::member(&signal, "aborted").is_truthy() {
+        true => failed(format!("it did not arrive within {} s", DOWNLOAD_MS / 1000)),
+        false => failed("the connection failed".into()),
+    };
+    let options: RequestInit = chrome::to_js(r#"{"cache":"no-cache","redirect":"manual"}"#).unchecked_into();
+    options.set_credentials(if with_cookies { RequestCredentials::Include } else { RequestCredentials::Omit });
+    let _ = Reflect::set(&options, &"signal".into(), &signal);
+    let response = JsFuture::from(chrome::scope().fetch_with_str_and_init(&url, &options)).await;
+    let response: Response = response.map_err(broke_off)?.unchecked_into();
+    match response.status() {
+        0 => return Err(failed("it redirects, and that is not followed".into())),
+        204 | 205 => return Ok(String::new()),
+        200..300 => {}
+        status => return Err(failed(format!("the server answered {status}"))),
+    }
+    let (reader, mut bytes) = (chrome::invoke(&response, "body.getReader", &[])?, Vec::new());
+    while bytes.len() <= MOST_DOWNLOAD_BYTES {
+        let read = JsFuture::from(Promise::resolve(&chrome::invoke(&reader, "read", &[])?)).await.map_err(broke_off)?;
+        match chrome::member(&read, "value").dyn_into::<Uint8Array>() {
+            Ok(piece) => bytes.extend(piece.to_vec()),
+            Err(_) => return Ok(String::from_utf8_lossy(&bytes).into()),
+        }
+    }
+    chrome::invoke(&reader, "cancel", &[])?;
+    Err(Fault::new(
+        FaultKind::TooLarge,
+        format!("it is larger than {} MB", MOST_DOWNLOAD_BYTES >> 20),
+        "Split the bundle",
+    ))
 }

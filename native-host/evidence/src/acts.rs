@@ -78,7 +78,12 @@ fn perform(study: &Study, asked: &Act) -> Outcome<Reply> {
     let step = |kind: &str, mut step: Value, more: Value| {
         step["type"] = kind.into();
         merge(&mut step, more);
-        call("chrome_batch_actions", json!({ "actions": [step] }))
+        let mut reply = study.desk.call("chrome_batch_actions", json!({ "actions": [step] }));
+        // A batch of one needs no count of its steps.
+        if let Some((_, own)) = reply.text.split_once("\n1. ") {
+            reply.text = own.into();
+        }
+        Ok(reply)
     };
     let named = pick(&json!({ "index": asked.index, "selector": asked.selector }), "index selector");
     match asked.action {

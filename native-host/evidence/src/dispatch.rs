@@ -1,18 +1,14 @@
 //! From a checked request to its tool, and from the tool's answer to a reply.
 
 use serde_json::{Value, json};
+use tabclaw_protocol::Reply;
 use tabclaw_protocol::evidence::{self, EvidenceCall as Call, Request};
-use tabclaw_protocol::{Fault, Reply};
 
 use crate::json::{merge, pick};
 use crate::render::{LIMITS, render};
 use crate::traffic::{detail, diff, graph, har, query, realtime, replay, summary, timeline};
 use crate::{Outcome, Study, acts, application, artifacts, browser, capture, console, credentials, dom};
 use crate::{feedback, guide, inspect, pack, performance, profiles, sources};
-
-pub fn unbuilt() -> Fault {
-    Fault::bad_arguments("This tool is not built yet", "Use another")
-}
 
 pub fn serve(study: &Study, request: &Request) -> Reply {
     let outcome = profiles::enter(study, request).and_then(|()| run(study, &request.call));

@@ -111,8 +111,10 @@ fn network(study: &Study, asked: &Inspect) -> Outcome<Value> {
     let mut answer = summary::counts(&all, 8);
     all.reverse();
     let (failed, others): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| it.failed);
-    answer["failedRequests"] =
-        study.profile.rows_of(&failed).take(most).map(|row| detail::with_bodies(&study.profile, &row)).collect();
+    let mut shown =
+        Vec::from_iter(study.profile.rows_of(&failed).take(most).map(|row| detail::with_bodies(&study.profile, &row)));
+    console::add_originals(study, shown.iter_mut().map(|it| &mut it["initiator"]).collect(), &mut limits)?;
+    answer["failedRequests"] = shown.into();
     answer["requests"] = study.profile.rows_of(&others).take(most).map(|row| brief(&row)).collect();
     if failed.len().max(others.len()) > most {
         limits.push(format!("each list has the newest {most}; profile_traffic_query filters and pages"));

@@ -18,13 +18,13 @@ mod guide;
 mod inspect;
 pub mod json;
 mod pack;
-#[allow(dead_code)]
 mod page_script;
 mod performance;
 mod profiles;
 pub mod recorder;
 mod redact;
 mod render;
+mod sight;
 mod sources;
 pub mod store;
 mod study;

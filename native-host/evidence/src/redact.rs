@@ -16,7 +16,8 @@ const SHORTEST_TAGGED: usize = 12;
 const LONGEST_KNOWN: usize = 8192;
 const MOST_KNOWN_BYTES: usize = 4 << 20;
 /// Their names mark a credential, and their values never hold one.
-const HARMLESS_HEADERS: &[&str] = &["access-control-allow-credentials", "www-authenticate", "proxy-authenticate"];
+const HARMLESS_HEADERS: &[&str] =
+    &["sec-websocket-key", "access-control-allow-credentials", "www-authenticate", "proxy-authenticate"];
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
@@ -54,6 +55,18 @@ pub fn is_redacted(text: &str) -> bool {
 
 pub fn is_secret_header(name: &str) -> bool {
     is_secret(name) && !HARMLESS_HEADERS.iter().any(|harmless| harmless.eq_ignore_ascii_case(name))
+}
+
+pub fn looks_random(value: &str) -> bool {
+    let has = |test: fn(&char) -> bool| value.chars().any(|letter| test(&letter));
+    value.len() >= 8 && has(char::is_ascii_digit) && has(char::is_ascii_alphabetic) && !value.contains("${")
+}
+
+/// `privateKey` marks a credential and `sortKey` does not, so under such a name the value decides.
+pub fn marks(name: &str, value: &str) -> bool {
+    let last_word = name.rfind(|letter: char| letter.is_ascii_uppercase()).map(|at| &name[at..]);
+    let is_opaque = || value.len() >= SHORTEST_TAGGED && looks_random(value) && !value.contains([' ', ':']);
+    is_secret(name) || (last_word.is_some_and(is_secret) && is_opaque())
 }
 
 fn decoded(text: &str) -> String {
@@ -136,7 +149,7 @@ impl Redactor {
     /// For a body or a message: JSON, a form, multipart or HTML. All else in it stays byte for byte.
     pub fn text(&mut self, text: &str) -> String {
         let text = JSON_FIELD.replace_all(text, |found: &Captures| match &found[2] {
-            _ if !is_secret(&found[1]) => found[0].into(),
+            value if !marks(&found[1], value) => found[0].into(),
             value if value.starts_with(['"', '[']) => {
                 let texts = JSON_TEXT
                     .replace_all(value, |it: &Captures| with_group(it, 1, &self.withhold(&it[1].replace("\\/", "/"))));
@@ -144,7 +157,7 @@ impl Redactor {
             }
             _ => with_group(found, 2, &format!("\"{WITHHELD}\"")),
         });
-        let text = MULTIPART_FIELD.replace_all(&text, |found: &Captures| match is_secret(&found[1]) {
+        let text = MULTIPART_FIELD.replace_all(&text, |found: &Captures| match marks(&found[1], &found[2]) {
             true => with_group(found, 2, &self.withhold(&found[2])),
             false => found[0].into(),
         });
@@ -167,7 +180,7 @@ impl Redactor {
 
     pub fn url(&mut self, url: &str) -> String {
         let url = USER_INFO.replace(url, |found: &Captures| with_group(found, 1, WITHHELD));
-        let url = FORM_FIELD.replace_all(&url, |found: &Captures| match is_secret(&decoded(&found[1])) {
+        let url = FORM_FIELD.replace_all(&url, |found: &Captures| match marks(&decoded(&found[1]), &found[2]) {
             true => with_group(found, 2, &self.withhold(&decoded(&found[2]))),
             false => found[0].into(),
         });
@@ -206,7 +219,7 @@ impl Redactor {
     /// For the page's own data, such as a database's records, whose names are the page's.
     pub fn data(&mut self, name: &str, value: &mut Value) {
         match value {
-            Value::String(text) if is_secret(name) && !text.starts_with('{') => *text = self.withhold(text),
+            Value::String(text) if marks(name, text) && !text.starts_with('{') => *text = self.withhold(text),
             Value::String(text) => *text = self.text(text),
             Value::Number(_) if is_secret(name) => *value = WITHHELD.into(),
             Value::Array(items) => items.iter_mut().for_each(|item| self.data(name, item)),
@@ -229,6 +242,16 @@ mod tests {
 
     fn redactor() -> Redactor {
         Redactor::new("key".into())
+    }
+
+    #[test]
+    fn a_name_in_camel_case_marks_only_a_value_that_looks_like_a_credential() {
+        let shown = |text: &str| Redactor::new("key".into()).text(text);
+        for text in [r#"{"privateKey":"k9Zq7Lm2Xv81Tb00"}"#, "/a?mapsKey=k9Zq7Lm2Xv81Tb00"] {
+            assert!(!shown(text).contains("k9Zq"), "{text}");
+        }
+        let plain = r#"{"sortKey":"createdAt","rangeKey":"2031-01-01T00:00","monkey":"k9Zq7Lm2Xv81Tb00","isAuth":1}"#;
+        assert_eq!(shown(plain), plain);
     }
 
     #[test]

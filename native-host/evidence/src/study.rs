@@ -39,7 +39,40 @@ pub fn part(tool: &str, outcome: Outcome<Value>) -> Outcome<Value> {
     })
 }
 
+/// Undoes something when it is dropped, even if the call has been cancelled.
+#[must_use]
+pub struct Tidying<'a> {
+    desk: &'a dyn Desk,
+    work: Option<Box<dyn FnMut() + 'a>>,
+}
+
+impl Tidying<'_> {
+    /// There is nothing left to undo.
+    pub fn forget(mut self) {
+        self.work = None;
+    }
+}
+
+impl Drop for Tidying<'_> {
+    fn drop(&mut self) {
+        self.work.iter_mut().for_each(|work| self.desk.tidy(work));
+    }
+}
+
 impl Study<'_> {
+    /// Take this before switching something on: a step that is cancelled may still have run.
+    pub fn finally<'a, T>(&'a self, undo: impl Fn() -> Outcome<T> + 'a) -> Tidying<'a> {
+        Tidying { desk: self.desk, work: Some(Box::new(move || drop(undo()))) }
+    }
+
+    /// Runs the caller's JavaScript, if there is any, under the grant that all script needs.
+    pub fn trigger(&self, code: &Option<String>) -> Outcome<()> {
+        let mut code = code.iter().filter(|code| !code.trim().is_empty());
+        code.try_for_each(|code| {
+            self.call("chrome_javascript", json!({ "code": code, "maxOutputBytes": 100 })).map(drop)
+        })
+    }
+
     pub fn call(&self, tool: &str, arguments: Value) -> Outcome<Reply> {
         checked(self.desk.call(tool, arguments))
     }

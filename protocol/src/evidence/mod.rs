@@ -79,7 +79,9 @@ fn known_only(given: Map<String, Value>, params: &[Param], remarks: &mut Vec<Str
     let mut known = Map::new();
     for (spelling, value) in given {
         let name = camel_case(&spelling);
-        if params.iter().any(|param| param.name == name || param.aliases.contains(&name.as_str())) {
+        if let Some(param) = params.iter().find(|param| param.name == name || param.aliases.contains(&name.as_str())) {
+            // Under its own name, so that it replaces a preset.
+            let name = if known.contains_key(&param.name) { name } else { param.name.clone() };
             let number = value.as_str().filter(|_| name == "tabId").and_then(|digits| digits.parse::<u32>().ok());
             known.insert(name, number.map_or(value, Value::from));
         } else if remarks.len() < MOST_REMARKS {

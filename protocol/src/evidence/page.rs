@@ -20,7 +20,7 @@ arguments! {
         reload: bool,
         /// A pause first.
         wait_ms: u32 [within(0, 60_000)],
-        /// The most messages; the newest are kept.
+        /// The most messages. Errors are kept first, then the newest.
         limit: u32 [default(50), within(1, 10_000)],
     }
 
@@ -128,6 +128,17 @@ arguments! {
         line_count: u32 [default(200), within(1, 100_000)],
     }
 
+    pub struct SourceMap {
+        /// The script, from browser_sources_list. With neither this nor `urlContains`, every script that has a map.
+        script_id: Option<String>,
+        /// Part of the script's address instead.
+        url_contains: Option<String> [alias("url"), alias("query")],
+        /// Only original files whose name holds this text.
+        source: Option<String> [alias("sourcePath")],
+        /// The most original files.
+        limit: u32 [default(200), within(1, 10_000)],
+    }
+
     pub struct Debug {
         /// What to do. `stop` removes every breakpoint and lets the page go on.
         action: DebugStep,
@@ -139,10 +150,12 @@ arguments! {
         column_number: u32 [default(1), within(1, 100_000_000), alias("column")],
         /// Stop there only if this is true.
         condition: Option<String>,
-        /// For removeBreakpoint.
+        /// For removeBreakpoint: like `b1`.
         breakpoint_id: Option<String>,
         /// JavaScript to evaluate in the paused frame, to step into, or to trigger a probe with.
         expression: Option<String> [alias("triggerExpression")],
+        /// The call on the stack to read variables of, or to evaluate in. 0 is the innermost.
+        frame_index: u32 [alias("callFrameIndex")],
         /// How long to wait for the page to stop.
         wait_ms: u32 [default(1000), within(0, 60_000)],
     }
@@ -203,7 +216,6 @@ pub type CookieSummary = StorageSnapshot;
 pub type ServiceWorkers = ListProfiles;
 pub type Sources = Listing;
 pub type SourcesSearch = Search;
-pub type SourceMap = Source;
 pub type CpuProfile = Trace;
 pub type Coverage = Trace;
 pub type Memory = ListProfiles;

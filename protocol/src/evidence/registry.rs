@@ -71,11 +71,13 @@ tools! {
         "browser_professional_readiness" => Readiness: Evidence, Read, None, 60 s,
             "Say which kinds of evidence the profile has, and which tool makes each.", "";
         "browser_about" => About: Evidence, Read, Optional, 60 s,
-            "Give the browser's version, targets or system facts, or the DevTools commands that may be sent.", "";
+            "Give the browser's version, targets or system facts, or the DevTools commands that may be sent.",
+            "System facts need a managed or adopted browser.";
         "browser_cdp_command" => Command: Evidence, Script, Queued, 60 s,
             "Send one DevTools command to the tab.", "It takes what chrome_cdp_execute does.";
         "browser_browser_cdp_command" => BrowserCommand: Evidence, Read, None, 60 s,
-            "Send one DevTools command to the browser itself.", "Only a few that change nothing are allowed.";
+            "Send one DevTools command to the browser itself.",
+            "Only a few that change nothing are allowed, in a managed or adopted browser.";
         "browser_extension_reload" => ReloadExtension: Evidence, Read, None, 10 s, "Not served.",
             "A reload would end every session's capture, and the extension reloads by itself after an upgrade.";
         "browser_capture_bisect" => Bisect: Evidence, Read, None, 60 s, "Split the capture by page load.", "";
@@ -99,7 +101,8 @@ tools! {
             "Give Chrome's accessibility tree of the top frame.", "";
         "browser_frame_tree" => Frames: Evidence, Read, Queued, 60 s, "List the page's frames.", "";
         "browser_worker_frame_deep_dive" => Boundaries: Evidence, Read, Queued, 60 s,
-            "List frames, workers and service workers, with the requests of each.", "";
+            "List frames, workers and service workers, with the requests of each.",
+            "Running workers are seen only while a capture is on.";
         "browser_elements_snapshot" => Elements: Evidence, Read, Queued, 60 s,
             "Give the top frame's DOM as a tree, shadow roots and hidden parts too.", "";
         "browser_dom_search" => DomSearch: Evidence, Read, Queued, 60 s,

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tabclaw_protocol::text::clipped;
 
-use super::text_of;
+use super::{Frame, Live, text_of};
 
 const MOST_MESSAGES: usize = 1000;
 const LONGEST_MESSAGE: usize = 2000;
@@ -20,7 +20,11 @@ pub struct Message {
     pub url: String,
     pub line: u64,
     pub column: u64,
-    /// The calls that led to an error or a warning, innermost first, as `{functionName, url, line, column}`.
+    #[serde(rename = "scriptId")]
+    pub script: String,
+    /// That of the frame which logged it, or a worker's address.
+    pub origin: Option<String>,
+    /// The calls that led to an error or a warning, innermost first, as `{functionName, scriptId, url, line, column}`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stack: Vec<Value>,
     pub timestamp: f64,
@@ -47,7 +51,10 @@ impl Message {
         let from_one = |number: &Value| number.as_u64().unwrap_or_default() + 1;
         let call = |call: &Value| {
             let (line, column) = (from_one(&call["lineNumber"]), from_one(&call["columnNumber"]));
-            json!({ "functionName": call["functionName"], "url": url(call), "line": line, "column": column })
+            json!({
+                "functionName": call["functionName"], "scriptId": call["scriptId"], "url": url(call), "line": line,
+                "column": column,
+            })
         };
         let is_trouble = matches!(level.as_str(), "exception" | "error" | "assert" | "warning" | "trace");
         Self {
@@ -56,11 +63,24 @@ impl Message {
             url: url(place),
             line: from_one(&place["lineNumber"]),
             column: from_one(&place["columnNumber"]),
+            script: text_of(&place["scriptId"]),
+            origin: None,
             stack: calls().take(if is_trouble { MOST_CALLS } else { 0 }).map(call).collect(),
             timestamp: params["timestamp"].as_f64().unwrap_or_default(),
             tick,
             is_from_earlier_page: false,
         }
+    }
+}
+
+impl Live {
+    pub(super) fn origin_of_message(&self, session: Option<&str>, params: &Value) -> Option<String> {
+        let id = params["executionContextId"].as_u64().or(params["exceptionDetails"]["executionContextId"].as_u64());
+        let is_it = |frame: &&Frame| {
+            frame.session.as_deref() == session && frame.main.as_ref().is_some_and(|main| Some(main.id) == id)
+        };
+        let worker = || Some(self.tap.as_ref()?.workers.get(session?)?.1.clone());
+        self.frames.values().find(is_it).map(|frame| frame.origin.clone()).or_else(worker)
     }
 }
 

@@ -52,8 +52,9 @@ impl Tab {
             }
             "Runtime.consoleAPICalled" if params["args"][0]["value"] == PRINT_NOTICE => self.note(Happening::Print),
             "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" => {
-                let message = Message::of(self.memory().tick(), params);
-                self.tap_message(session, params, &message);
+                let origin = self.live().origin_of_message(session, params);
+                let message = Message { origin, ..Message::of(self.memory().tick(), params) };
+                self.tap_message(session, &message);
                 self.memory().console.record(message);
             }
             "Page.downloadWillBegin" => {
@@ -85,6 +86,7 @@ impl Tab {
                 self.live_mut().follow(now, session, method, params);
                 if self.live().commits != commits {
                     self.forget_page();
+                    self.keep_debugging_to_its_site();
                 }
                 if method == "Page.javascriptDialogOpening" && self.live().leaves_willingly {
                     self.agree_to_leave();

@@ -1,6 +1,7 @@
 //! One tab: what the debugger has said about it, and what the agent has been shown of it.
 
 mod console;
+mod debugging;
 mod events;
 mod network;
 mod recordings;
@@ -137,7 +138,7 @@ pub(crate) struct Live {
     pub tap: Option<tap::Tap>,
     pub scripts: Option<Vec<Value>>,
     /// An agent has set breakpoints, or steps.
-    pub is_debugging: bool,
+    pub debugging: Option<debugging::Debugging>,
     /// Where that has stopped the page, as `Debugger.paused` told it.
     pub pause: Option<Value>,
     /// The name of the events that a probe gathers, and those so far.
@@ -295,8 +296,10 @@ impl Tab {
 
     /// Only a debugger that was there before a script began can stop it.
     pub(crate) fn enable_debugger(&self, session: Option<&str>) -> LocalBoxFuture<'static, Outcome<Value>> {
-        drop(self.debugger.send(session, "Debugger.enable", json!({ "maxScriptsCacheSize": 0 })));
-        self.debugger.send(session, "Debugger.setBreakpointsActive", json!({ "active": false }))
+        let enabled = self.debugger.send(session, "Debugger.enable", json!({ "maxScriptsCacheSize": 0 }));
+        let quieted = self.debugger.send(session, "Debugger.setBreakpointsActive", json!({ "active": false }));
+        // Chrome may answer the second first, before it has named the page's scripts.
+        Box::pin(async { enabled.await.and(quieted.await) })
     }
 
     /// Answers for a tab that is about to be closed: any dialog that is open, and the question whether to leave.

@@ -9,6 +9,7 @@ use tabclaw_engine::traffic::Capture;
 
 use super::Tab;
 
+const MOST_STYLE_SHEETS: usize = 5000;
 const MOST_PAGE_TOOLS: usize = 1000;
 const MOST_TOOL_ANSWERS: usize = 20;
 
@@ -44,6 +45,8 @@ pub(crate) struct Recordings {
     pub capture: Option<Capture>,
     pub bodies_awaited: usize,
     pub tracing: Option<Tracing>,
+    /// Chrome names them only while an evidence tool, or a raw command, has its CSS domain on.
+    pub style_sheets: Vec<Value>,
     pub settings: Vec<Setting>,
     /// Raw commands whose effect lasts only while the debugger is attached.
     pub raw_settings: Vec<String>,
@@ -74,7 +77,7 @@ impl Tab {
             || !on.settings.is_empty()
             || !on.raw_settings.is_empty()
             || self.live().tap.is_some()
-            || self.live().is_debugging
+            || self.live().debugging.is_some()
     }
 
     /// Whether a call is running in the tab.
@@ -91,6 +94,12 @@ impl Tab {
                 tracing.stage = TraceStage::Ended;
                 tracing.trace.is_partial |= params["dataLossOccurred"] == true;
             }
+            ("CSS.styleSheetAdded", _) if on.style_sheets.len() < MOST_STYLE_SHEETS => {
+                let kept = ["styleSheetId", "frameId", "sourceURL", "origin", "startLine", "length"];
+                on.style_sheets.push(kept.into_iter().map(|name| (name, params["header"][name].clone())).collect());
+            }
+            ("CSS.styleSheetRemoved", _) => on.style_sheets.retain(|it| it["styleSheetId"] != params["styleSheetId"]),
+            ("Page.frameNavigated", _) => on.style_sheets.retain(|it| it["frameId"] != params["frame"]["id"]),
             ("WebMCP.toolsAdded", _) => {
                 on.page_tools.extend(items("tools"));
                 on.page_tools.truncate(MOST_PAGE_TOOLS);

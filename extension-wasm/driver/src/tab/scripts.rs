@@ -19,6 +19,7 @@ impl Live {
         scripts.push(json!({
             "scriptId": told["scriptId"], "session": session, "url": url, "length": told["length"],
             "startLine": told["startLine"], "startColumn": told["startColumn"], "endLine": told["endLine"],
+            "loadedFrom": Some(&told["embedderName"]).filter(|name| **name != told["url"]),
             "isModule": told["isModule"], "hasSourceMap": !map.is_empty(), "context": told["executionContextId"],
             "sourceMapUrl": Some(map).filter(|map| (1..LONGEST_MAP_ADDRESS).contains(&map.len())),
         }));

@@ -158,17 +158,11 @@ impl Tab {
         self.pass_on(session, method, params.clone());
     }
 
-    pub(super) fn tap_message(self: &Rc<Self>, session: Option<&str>, params: &Value, message: &Message) {
+    pub(super) fn tap_message(self: &Rc<Self>, session: Option<&str>, message: &Message) {
         if self.live().tap.as_ref().is_none_or(|tap| message.timestamp < tap.began) {
             return;
         }
-        let id = params["executionContextId"].as_u64().or(params["exceptionDetails"]["executionContextId"].as_u64());
-        let is_it = |frame: &&super::Frame| {
-            frame.session.as_deref() == session && frame.main.as_ref().is_some_and(|main| Some(main.id) == id)
-        };
-        let mut told = json!(message);
-        told["origin"] = json!(self.live().frames.values().find(is_it).map(|frame| &frame.origin));
-        self.pass_on(session, probe::CONSOLE, told);
+        self.pass_on(session, probe::CONSOLE, json!(message));
     }
 
     fn pass_body(self: &Rc<Self>, session: Option<&str>, id: String, Flight { size, is_media }: Flight) {

@@ -1,12 +1,19 @@
 //! The hub's own questions to a tab, on which the evidence tools are built.
 
+use futures_util::future::{Either, select};
 use serde_json::{Value, json};
-use tabclaw_protocol::Reply;
 use tabclaw_protocol::probe::{Command, Probe, World};
+use tabclaw_protocol::wire::Question;
+use tabclaw_protocol::{Fault, FaultKind, Reply};
 
 use crate::page::HUNG_MS;
+use crate::tab::{TraceStage, Tracing};
 use crate::world::navigated;
 use crate::{Outcome, Page};
+
+/// How long an expression gets to end or to pause, before the wait that the caller asked for.
+const TRIGGER_MS: f64 = 2000.0;
+const TRACE_PIECE_BYTES: usize = 512 << 10;
 
 pub async fn probe(page: &Page, asked: &Probe) -> Outcome<Reply> {
     // The page script cannot run in a paused page, but the debugger answers.
@@ -23,17 +30,41 @@ pub async fn probe(page: &Page, asked: &Probe) -> Outcome<Reply> {
             track_scripts(page).await?;
             json!({ "scripts": page.tab.live_mut().scripts_now() })
         }
+        Probe::StyleSheets => json!({ "sheets": std::mem::take(&mut page.tab.memory().recordings.style_sheets) }),
+        Probe::TraceOutline => with_ended_trace(
+            page,
+            |Tracing { trace, top, .. }| json!({ "frames": trace.frames, "mainThread": trace.insights(top).main_thread }),
+        )?,
+        Probe::TracePiece { from } => with_ended_trace(page, |tracing| {
+            let (events, next) = tracing.trace.piece(*from, TRACE_PIECE_BYTES);
+            json!({ "events": events, "next": next })
+        })?,
         Probe::Debug { command, wait_ms } => debug(page, command.as_ref(), *wait_ms).await?,
         Probe::EndDebugging => {
-            (page.tab.live_mut().is_debugging, page.tab.live_mut().scripts) = (false, None);
-            page.post("DOMDebugger.disable", json!({}));
-            track_scripts(page).await?;
-            page.tab.live_mut().pause = None;
+            page.unless_stopped(page.tab.end_debugging()).await?;
             json!({})
+        }
+        Probe::Console => {
+            let console = &page.tab.memory().console;
+            json!({ "messages": Vec::from_iter(console.messages.iter().filter(|it| !it.is_from_earlier_page)) })
+        }
+        Probe::Download { url, with_cookies } => {
+            page.unless_stopped(page.caller.admit(Question::Peek { url: url.clone() })).await??;
+            match page.tab.debugger.download(url, *with_cookies) {
+                Some(text) => json!({ "text": page.unless_stopped(text).await?? }),
+                None => json!({}),
+            }
         }
     };
     (data["url"], data["tabId"]) = (json!(page.tab.url()), json!(page.tab.id));
     Ok(Reply::new("", data))
+}
+
+fn with_ended_trace(page: &Page, read: impl FnOnce(&Tracing) -> Value) -> Outcome<Value> {
+    let memory = page.tab.memory();
+    memory.recordings.tracing.as_ref().filter(|tracing| tracing.stage == TraceStage::Ended).map(read).ok_or_else(|| {
+        Fault::new(FaultKind::NotFound, format!("Tab {} no longer has that trace", page.tab.id), "Trace it again")
+    })
 }
 
 async fn send(page: &Page, command: &Command) -> Outcome<Value> {
@@ -78,24 +109,33 @@ async fn track_scripts(page: &Page) -> Outcome<()> {
 
 async fn debug(page: &Page, command: Option<&Command>, wait_ms: u32) -> Outcome<Value> {
     track_scripts(page).await?;
+    page.tab.attend_debugging(command.is_some());
+    let is_paused = || page.tab.until(|live| live.pause.is_some().then_some(()));
     let mut result = Value::Null;
-    if let Some(command) = command {
-        if !std::mem::replace(&mut page.tab.live_mut().is_debugging, true) {
-            // Tabclaw's own scripts have no address, and a step must not end in one.
-            page.post("Debugger.setBlackboxPatterns", json!({ "patterns": [], "skipAnonymous": true }));
-            page.send(None, "Debugger.setBreakpointsActive", json!({ "active": true })).await?;
+    match command {
+        // It is answered only once the page goes on again.
+        Some(Command { method, params, .. }) if method == "Runtime.evaluate" => {
+            let answer = page.tab.debugger.send(None, method, params.clone());
+            if let Some(Either::Left((answer, _))) = page.within(TRIGGER_MS, select(answer, is_paused())).await? {
+                result = answer?;
+            }
         }
-        let goes_on = command.method == "Debugger.resume" || command.method.starts_with("Debugger.step");
-        if goes_on {
-            page.tab.live_mut().pause = None;
+        Some(Command { method, params, .. }) => {
+            if method == "Debugger.resume" || method.starts_with("Debugger.step") {
+                page.check()?;
+                page.tab.live_mut().pause = None;
+            }
+            result = page.send(None, method, params.clone()).await?;
+            page.tab.live_mut().debugging.iter_mut().for_each(|it| it.follow(method, params, &result));
         }
-        if command.method == "Runtime.evaluate" {
-            // It is answered only once the page goes on again.
-            page.post(&command.method, command.params.clone());
-        } else {
-            result = page.send(None, &command.method, command.params.clone()).await?;
-        }
+        None => {}
     }
-    page.wait_until(wait_ms.into(), |live| live.pause.is_some()).await?;
-    Ok(json!({ "result": result, "paused": page.tab.live().pause }))
+    if page.tab.live().debugging.is_some() && result["exceptionDetails"].is_null() {
+        page.within(wait_ms.into(), is_paused()).await?;
+    }
+    let live = page.tab.live();
+    let breakpoints = live.debugging.as_ref().map(|debugging| &debugging.breakpoints);
+    Ok(
+        json!({ "result": result, "paused": live.pause, "debugging": breakpoints.is_some(), "breakpoints": breakpoints }),
+    )
 }

@@ -32,6 +32,9 @@ pub struct Insights {
     pub blocking_ms: f64,
     pub long_tasks: Vec<Task>,
     pub render_blocking: Vec<Resource>,
+    /// The process and the thread that ran the frame.
+    #[serde(skip)]
+    pub main_thread: Option<(u64, u64)>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -117,9 +120,10 @@ pub(super) fn study(trace: &Trace, events: &[&Event], frame: &str) -> Insights {
     let threads = whole.named("thread_name").filter(|told| told.data["name"] == "CrRendererMain");
     let threads: Vec<_> = threads.map(|told| told.thread).collect();
     let own = events.iter().copied().rfind(|event| event.frame == frame && threads.contains(&event.thread));
-    let main = load.or(own).map(|event| event.thread).or(threads.first().copied());
+    let named = threads.iter().find(|(process, _)| trace.frames.contains(&(*process, frame.into())));
+    let main = load.or(own).map(|event| event.thread).or(named.or(threads.first()).copied());
 
-    let mut insights = Insights::default();
+    let mut insights = Insights { main_thread: main, ..Insights::default() };
     if let Some(load) = load {
         study_load(&span, load, &mut insights);
     }

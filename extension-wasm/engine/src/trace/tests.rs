@@ -130,3 +130,19 @@ fn samples_name_the_function_behind_a_wrapper_and_above_a_built_in() {
     let report = traced(page_load().into_iter().chain(events)).insights("TOP").report(Some(Topic::Tasks));
     assert!(report.ends_with(r#"FunctionCall "inner" https://a.test/b.js:5"#), "{report}");
 }
+
+#[test]
+fn pieces_of_any_size_hold_every_event_whole() {
+    let mut trace = Trace::default();
+    let events = Vec::from_iter((0..9).map(|at| json!({ "name": "第\n".repeat(at) })));
+    events.iter().for_each(|event| trace.add(event.clone()));
+    for bytes in 0..200 {
+        let (mut next, mut read) = (Some(0), Vec::<Value>::new());
+        while let Some(from) = next {
+            let (piece, after) = trace.piece(from, bytes);
+            read.extend(piece.lines().map(|line| serde_json::from_str::<Value>(line.trim_end_matches(',')).unwrap()));
+            next = after;
+        }
+        assert_eq!(read, events);
+    }
+}

@@ -1,18 +1,16 @@
 //! Where credentials are, and where they went.
 
+mod boundary;
+mod security;
+mod sightings;
+mod tokens;
+
+pub use boundary::boundary;
+pub use security::security;
 use serde_json::Value;
-use tabclaw_protocol::evidence::*;
+pub use tokens::tokens;
 
-use crate::{Outcome, Study};
-
-pub fn boundary(_: &Study, _: &AuthBoundary) -> Outcome<Value> {
-    Err(crate::dispatch::unbuilt())
-}
-
-pub fn tokens(_: &Study, _: &Tokens) -> Outcome<Value> {
-    Err(crate::dispatch::unbuilt())
-}
-
-pub fn security(_: &Study) -> Outcome<Value> {
-    Err(crate::dispatch::unbuilt())
+/// Each exchange of a request: its redirects, and then the last.
+fn hops(row: &Value) -> impl DoubleEndedIterator<Item = &Value> {
+    crate::json::items(&row["redirectChain"]).iter().chain([row])
 }

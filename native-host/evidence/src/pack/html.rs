@@ -127,7 +127,7 @@ fn nested(value: &Value, most: usize, depth: usize) -> Html {
                         "tr",
                         columns
                             .iter()
-                            .map(|name| tag("td", inner(&Value::get(item, *name).unwrap_or(&Value::Null))))
+                            .map(|name| tag("td", inner(Value::get(item, *name).unwrap_or(&Value::Null))))
                             .collect::<Html>(),
                     )
                 };

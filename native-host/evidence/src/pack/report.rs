@@ -132,7 +132,7 @@ fn failure(request: &Value) -> Html {
 }
 
 fn rest(all: usize, shown: usize, file: &str) -> Html {
-    (all > shown).then(|| tag("p.quiet", format!("and {} more in the {file}", all - shown))).unwrap_or_default()
+    if all > shown { tag("p.quiet", format!("and {} more in the {file}", all - shown)) } else { Html::default() }
 }
 
 /// Errors come first, so that no limit hides them.
@@ -143,7 +143,7 @@ fn console(all: &[Value], most: usize) -> Html {
         let level = tag(if is_error { "span.badge.bad" } else { "span.badge" }, plain(&message["level"]));
         let head = tag("h3", join([level, tag("span.code", plain(&message["text"]))]));
         let at = message.get("original").unwrap_or(message);
-        let place = Some(place(at)).filter(|_| !at["line"].is_null()).map(|place| tag("p.quiet.code", place));
+        let place = Some(place(at)).filter(|place| !place.is_empty()).map(|place| tag("p.quiet.code", place));
         let lines = at.get("context").map(|lines| tag("pre", plain(lines)));
         tag(
             if is_error { "article.bad" } else { "article" },

@@ -1,38 +1,17 @@
 //! Traces, profiles, coverage and memory.
 
-use serde_json::Value;
-use tabclaw_protocol::evidence::*;
+mod coverage;
+mod cpu;
+mod heap;
+mod line;
+mod ranges;
+mod recording;
+mod saved;
+mod timings;
 
-use crate::{Outcome, Study};
-
-pub fn timings(_: &Study, _: &Timings) -> Outcome<Value> {
-    Err(crate::dispatch::unbuilt())
-}
-
-pub fn trace(_: &Study, _: &Trace) -> Outcome<Value> {
-    Err(crate::dispatch::unbuilt())
-}
-
-pub fn query(_: &Study, _: &TraceQuery) -> Outcome<Value> {
-    Err(crate::dispatch::unbuilt())
-}
-
-pub fn compare(_: &Study, _: &TraceCompare) -> Outcome<Value> {
-    Err(crate::dispatch::unbuilt())
-}
-
-pub fn cpu_profile(_: &Study, _: &CpuProfile) -> Outcome<Value> {
-    Err(crate::dispatch::unbuilt())
-}
-
-pub fn coverage(_: &Study, _: &Coverage) -> Outcome<Value> {
-    Err(crate::dispatch::unbuilt())
-}
-
-pub fn memory(_: &Study) -> Outcome<Value> {
-    Err(crate::dispatch::unbuilt())
-}
-
-pub fn heap_snapshot(_: &Study, _: &HeapSnapshot) -> Outcome<Value> {
-    Err(crate::dispatch::unbuilt())
-}
+pub use coverage::coverage;
+pub use cpu::cpu_profile;
+pub use heap::{heap_snapshot, memory};
+pub use recording::trace;
+pub use saved::{compare, query};
+pub use timings::timings;

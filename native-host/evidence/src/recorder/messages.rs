@@ -91,14 +91,19 @@ impl Recorder<'_> {
         }
         message["timestamp"] = iso(number(&message["timestamp"])).into();
         self.event.worker.as_ref().inspect(|worker| message["worker"] = json!(worker));
-        self.state.redactor.texts(&mut message);
+        crate::console::withhold_in(&mut self.state.redactor, &mut message);
         self.write(|state| &mut state.console, message);
     }
 
     pub(super) fn issue(&mut self) {
-        if self.is_in_the_open(&Value::Null) {
-            let issue = crate::console::issue_of(&mut self.state.redactor, self.event.params["issue"].take());
-            self.write(|state| &mut state.issues, issue);
+        let told = self.event.params["issue"].take();
+        let access = Vec::from_iter(crate::console::addresses_in(&told).iter().map(|url| self.access(url)));
+        let issue = self
+            .is_in_the_open(&Value::Null)
+            .then(|| crate::console::issue_of(&mut self.state.redactor, told, &access));
+        match issue.flatten() {
+            Some(issue) => self.write(|state| &mut state.issues, issue),
+            None => self.state.miss(self.capture, "closed_sites"),
         }
     }
 }

@@ -30,7 +30,8 @@ pub fn origins_in(batch: &Overheard) -> Vec<String> {
     let mut origins: Vec<&str> = Vec::new();
     for Event { params, page, worker, .. } in &batch.events {
         let named = [&params["request"]["url"], &params["documentURL"], &params["url"], &params["origin"]];
-        for url in named.into_iter().filter_map(Value::as_str).chain([page.as_str()]).chain(worker.as_deref()) {
+        let named = named.into_iter().filter_map(Value::as_str).chain(crate::console::addresses_in(&params["issue"]));
+        for url in named.chain([page.as_str()]).chain(worker.as_deref()) {
             let origin = origin_of(url);
             origins.extend((!origins.contains(&origin)).then_some(origin));
         }

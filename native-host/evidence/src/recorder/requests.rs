@@ -11,6 +11,7 @@ use tabclaw_protocol::text::clipped;
 use super::{Access, Recorder, exchange};
 use crate::json::{iso, items, merge, number, pick, remove, text};
 use crate::redact::{is_redacted, tags_in};
+use crate::sources::secrecy::in_body;
 use crate::store::State;
 use crate::store::folder::{Folder, Shortage};
 use crate::store::record::VERSION;
@@ -245,7 +246,10 @@ impl Recorder<'_> {
             }
             "Network.loadingFinished" | "Network.loadingFailed" => {
                 merge(row, pick(&params, "encodedDataLength blockedReason"));
-                if let Some(error) = params["errorText"].as_str() {
+                // Chrome also calls it an abort when a page has no more use for a good answer, or the answer has no body.
+                if params["canceled"] == true && row["status"].as_u64().is_some_and(|status| status < 400) {
+                    row["canceled"] = (!is_bodiless(row)).into();
+                } else if let Some(error) = params["errorText"].as_str() {
                     merge(row, json!({ "failed": true, "failReason": error }));
                     params["corsErrorStatus"]["corsError"].as_str().inspect(|error| row["corsError"] = json!(error));
                 }
@@ -346,18 +350,17 @@ impl Recorder<'_> {
     }
 
     fn keep_body(&mut self, id: u64, flight: &Flight, row: &mut Value, told: &Value) {
-        let (status, size) = (number(&row["status"]), number(&told["size"]));
+        let size = number(&told["size"]);
         row["bodyBytes"] = told["size"].clone();
-        let has_none = row["status"].is_null() || [101.0, 204.0, 205.0].contains(&status) || row["method"] == "HEAD";
         let state = match told["body"].as_str() {
             _ if !flight.is_open => "site_not_allowed",
             _ if row["mimeType"] == "text/event-stream" => "stream",
             Some("") if size == 0.0 => "empty",
             Some("") => "evicted",
             Some(body) => self.store_body(id, flight, row, body, told["base64Encoded"] == true),
-            None if has_none || row["resourceType"] == "Preflight" => "empty",
+            None if row["status"].is_null() || is_bodiless(row) || row["resourceType"] == "Preflight" => "empty",
             None if row["failed"] == true => "load_failed",
-            None if told["lack"] == "evicted" && row["responseHeaders"]["content-length"] == "0" => "empty",
+            None if row["canceled"] == true => "canceled",
             None => text(&told["lack"]),
         };
         row["bodyState"] = state.into();
@@ -371,9 +374,7 @@ impl Recorder<'_> {
             Ok(text) if text.contains('\0') => (text.into_bytes(), "bin"),
             Ok(text) if flight.reveals => (text.into_bytes(), "txt"),
             Ok(body) => {
-                let is_code =
-                    matches!(text(&row["resourceType"]), "Script" | "Stylesheet") || flight.url.ends_with(".map");
-                let shown = if is_code { self.state.redactor.plain(&body) } else { self.state.redactor.text(&body) };
+                let shown = in_body(&mut self.state.redactor, text(&row["resourceType"]), &flight.url, &body);
                 if shown != body {
                     merge(row, json!({ "bodyRedacted": true, "bodyCredentials": tags(&shown) }));
                 }
@@ -389,6 +390,12 @@ impl Recorder<'_> {
             Err(error) => Shortage::of(&error).word(),
         }
     }
+}
+
+fn is_bodiless(row: &Value) -> bool {
+    [101.0, 204.0, 205.0].contains(&number(&row["status"]))
+        || row["method"] == "HEAD"
+        || row["responseHeaders"]["content-length"] == "0"
 }
 
 fn tags(text: &str) -> Vec<&str> {

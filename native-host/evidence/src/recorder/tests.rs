@@ -81,6 +81,19 @@ fn each_way_of_lacking_a_body_is_told() {
     assert_eq!(bench.row("r7")["bodyState"], "folder_full");
 }
 
+#[test]
+fn an_abort_after_a_good_answer_is_no_failure() {
+    let bench = Bench::new();
+    let cases = [(204, false, "empty"), (200, false, "canceled"), (500, true, "load_failed")];
+    for (at, (status, has_failed, state)) in cases.into_iter().enumerate() {
+        let mut events = exchange("1", PAGE, status, json!({ "lack": "evicted" }));
+        events[2] = ("loadingFailed", json!({ "requestId": "1", "errorText": "net::ERR_ABORTED", "canceled": true }));
+        bench.hear(PAGE, &events);
+        let row = bench.row(&format!("r{}", at + 1));
+        assert_eq!((crate::traffic::has_failed(&row), &row["bodyState"]), (has_failed, &json!(state)));
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_counted_and_recording_goes_on_when_there_is_room() {

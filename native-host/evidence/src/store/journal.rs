@@ -71,18 +71,23 @@ pub fn read_at(file: &mut File, span: Span) -> Option<Value> {
     serde_json::from_slice(&bytes).ok().filter(Value::is_object)
 }
 
-/// Hands over each whole line in turn, and gives the number of damaged ones.
-pub fn scan<T: DeserializeOwned>(path: &Path, mut each: impl FnMut(T, Span)) -> usize {
-    let Ok(mut file) = File::open(path).map(BufReader::new) else { return 0 };
-    let (mut line, mut at, mut damaged) = (Vec::new(), 0, 0);
+pub fn each_line(path: &Path, mut each: impl FnMut(&[u8], Span)) {
+    let Ok(file) = File::open(path) else { return };
+    let (mut file, mut line, mut at) = (BufReader::with_capacity(64 << 10, file), Vec::new(), 0);
     while let Ok(length @ 1..) = file.read_until(b'\n', &mut line) {
-        match serde_json::from_slice(&line).ok().filter(|_| line.starts_with(b"{")) {
-            Some(value) => each(value, Span { at, length: length as u32 }),
-            None => damaged += usize::from(!line.trim_ascii().is_empty()),
-        }
+        each(&line, Span { at, length: length as u32 });
         at += length as u64;
         line.clear();
     }
+}
+
+/// Hands over each whole line in turn, and gives the number of damaged ones.
+pub fn scan<T: DeserializeOwned>(path: &Path, mut each: impl FnMut(T, Span)) -> usize {
+    let mut damaged = 0;
+    each_line(path, |line, span| match serde_json::from_slice(line).ok().filter(|_| line.starts_with(b"{")) {
+        Some(value) => each(value, span),
+        None => damaged += usize::from(!line.trim_ascii().is_empty()),
+    });
     damaged
 }
 

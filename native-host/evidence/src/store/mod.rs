@@ -49,6 +49,10 @@ impl Store {
         Self { home, open: Mutex::default() }
     }
 
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
     pub fn root(&self) -> PathBuf {
         self.home.dir().join(FOLDER)
     }

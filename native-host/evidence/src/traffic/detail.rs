@@ -25,7 +25,10 @@ pub fn lack_of(state: &str) -> Option<&'static str> {
         "media" => "audio and video are not kept",
         "stream" => "it is an event stream; profile_realtime_log has its messages",
         "load_failed" => "the request failed before it was whole",
-        "site_not_allowed" => "its site is not open to agents",
+        "canceled" => "the page or the browser stopped reading it",
+        "site_not_allowed" => {
+            "its site is not open to agents; after `tabclaw allow`, new requests to it are kept whole"
+        }
         "folder_full" => "the evidence folder had reached its limit",
         "disk_full" => "the disk was full",
         "write_failed" => "it could not be written",
@@ -33,7 +36,7 @@ pub fn lack_of(state: &str) -> Option<&'static str> {
         "unavailable" => "Chrome did not hand it over",
         "deleted" => "its file has been deleted",
         "socket" => "it is a WebSocket; profile_realtime_log has its messages",
-        _ => "the request had not ended",
+        _ => "the request had not ended, or the page had not read its body",
     })
 }
 
@@ -103,13 +106,16 @@ pub fn body(study: &Study, asked: &TrafficGet) -> Outcome<Value> {
 
 pub fn detail(study: &Study, asked: &TrafficGet) -> Outcome<Value> {
     study.journals()?;
-    let mut row = study.profile.row(&asked.request_id)?;
-    let more =
-        [payload_fields(&study.profile, &row, PREVIEW_CHARS * 2), body_fields(&study.profile, &row, PREVIEW_CHARS * 2)];
+    Ok(json!({ "detail": whole(&study.profile, study.profile.row(&asked.request_id)?, PREVIEW_CHARS * 2) }))
+}
+
+/// A request's line, with its phases and up to `most` characters of each body.
+pub fn whole(profile: &Profile, mut row: Value, most: usize) -> Value {
+    let more = [payload_fields(profile, &row, most), body_fields(profile, &row, most)];
     row["phases"] = har::phases(&row).into_iter().filter(|(_, ms)| *ms >= 0.0).collect();
     ["v", "timing", "bodyCredentials", "postDataCredentials"].iter().for_each(|name| drop(remove(&mut row, name)));
     more.into_iter().for_each(|fields| merge(&mut row, fields));
-    Ok(json!({ "detail": row }))
+    row
 }
 
 pub fn payload(study: &Study, asked: &TrafficGet) -> Outcome<Value> {

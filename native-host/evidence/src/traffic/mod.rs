@@ -4,6 +4,7 @@ pub mod detail;
 pub mod diff;
 pub mod graph;
 pub mod har;
+mod headers;
 pub mod index;
 pub mod query;
 pub mod realtime;
@@ -41,7 +42,7 @@ pub fn has_failed(row: &Value) -> bool {
 /// A request as an item of a list.
 pub fn brief(row: &Value) -> Value {
     let names = "requestId method url status resourceType mimeType durationMs bodyBytes failReason corsError blockedReason \
-        pending fromDiskCache fromMemoryCache fromServiceWorker worker withheld";
+        pending canceled fromDiskCache fromMemoryCache fromServiceWorker worker withheld";
     let mut brief = pick(row, names);
     if has_failed(row) {
         brief["failed"] = true.into();

@@ -1,27 +1,14 @@
 //! Filters and orders the captured requests.
 
-use std::collections::{BTreeMap, HashSet};
-
-use serde::Deserialize;
 use serde_json::{Value, json};
-use tabclaw_protocol::evidence::{HeaderFilter, SortKey, SortOrder, TrafficQuery};
+use tabclaw_protocol::evidence::{SortKey, SortOrder, TrafficQuery};
 
 use super::index::Summary;
-use super::{brief, har, number_of};
+use super::{brief, har, headers};
 use crate::json::{Needle, merge, passes, pick};
 use crate::store::Profile;
-use crate::store::journal::scan;
 use crate::study::shown_path;
 use crate::{Outcome, Study};
-
-/// As much of a line as the header filters need, which is read several times faster than the whole.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Headers {
-    request_id: String,
-    request_headers: BTreeMap<String, String>,
-    response_headers: BTreeMap<String, String>,
-}
 
 pub fn requests(study: &Study, asked: &TrafficQuery) -> Outcome<Value> {
     let (mut answer, page) = page(study, asked, SortOrder::Desc)?;
@@ -77,9 +64,9 @@ fn page(study: &Study, asked: &TrafficQuery, usual: SortOrder) -> Outcome<(Value
 
 pub fn matching(profile: &Profile, asked: &TrafficQuery) -> Outcome<Vec<Summary>> {
     let (url, mime) = (Needle::given(&asked.url_contains)?, Needle::given(&asked.mime_contains)?);
-    let (captures, with_headers) = (profile.captures_in(&asked.label)?, with_headers(profile, asked)?);
+    let captures = profile.captures_in(&asked.label)?;
     let is = |wanted: &Option<String>, own: &str| wanted.as_ref().is_none_or(|it| it.trim().eq_ignore_ascii_case(own));
-    Ok(profile.summaries(|it| {
+    let mut found = profile.summaries(|it| {
         let flags = [
             (asked.failed, it.failed),
             (asked.redirected, it.redirected),
@@ -98,36 +85,13 @@ pub fn matching(profile: &Profile, asked: &TrafficQuery) -> Outcome<Vec<Summary>
             && is(&asked.resource_type, &it.kind)
             && (is(&asked.hostname, it.host()) || is(&asked.hostname, without_port))
             && captures.as_ref().is_none_or(|captures| captures.contains(&it.capture))
-            && with_headers.as_ref().is_none_or(|numbers| numbers.contains(&it.number))
             && passes(&url, &it.url)
             && passes(&mime, &it.mime)
-    }))
-}
-
-fn with_headers(profile: &Profile, asked: &TrafficQuery) -> Outcome<Option<HashSet<u64>>> {
-    let prepare = |filter: &Option<HeaderFilter>| {
-        let pair =
-            |it: &HeaderFilter| Needle::given(&it.value_contains).map(|part| (it.name.trim().to_lowercase(), part));
-        filter.as_ref().map(pair).transpose()
-    };
-    let (sent, received) = (prepare(&asked.request_header)?, prepare(&asked.response_header)?);
-    if sent.is_none() && received.is_none() {
-        return Ok(None);
+    });
+    for (field, filter) in [("requestHeaders", &asked.request_header), ("responseHeaders", &asked.response_header)] {
+        filter.iter().try_for_each(|filter| headers::retain(profile, &mut found, field, filter))?;
     }
-    let mut numbers = HashSet::new();
-    let mut look = |line: Headers| {
-        let holds =
-            [(&sent, &line.request_headers), (&received, &line.response_headers)].iter().all(|(filter, own)| {
-                filter.as_ref().is_none_or(|(name, part)| own.get(name).is_some_and(|value| passes(part, value)))
-            });
-        numbers.extend(number_of(&line.request_id).filter(|_| holds));
-    };
-    let state = profile.state();
-    state.flights.rows().filter_map(|row| serde_json::from_value(row).ok()).for_each(&mut look);
-    let path = state.traffic.path().to_owned();
-    drop(state);
-    scan(&path, |line, _| look(line));
-    Ok(Some(numbers))
+    Ok(found)
 }
 
 #[cfg(test)]
