@@ -29,6 +29,7 @@ export default [
     languageOptions: { sourceType: 'script', globals: globals.browser },
     rules: { 'no-unused-vars': ['error', { vars: 'local' }] },
   },
+  { files: ['native-host/hub/panel/*.js'], languageOptions: { globals: globals.browser } },
   { files: ['tests/**/*.{js,mjs}'], ignores: ['tests/widgets/'], languageOptions: { globals: globals.node } },
   {
     files: ['tests/widgets/*.{js,jsx}', 'cli/**/*.js'],

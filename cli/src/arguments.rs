@@ -44,6 +44,12 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Open a page with the browsers, sessions, actions, requests, files and notes
+    Panel {
+        /// Only print its address
+        #[arg(long)]
+        print: bool,
+    },
     /// End the hub and its managed browsers
     Stop,
     /// Watch the tools work a small bundled site, or read a page of your choice

@@ -8,6 +8,7 @@ mod hub;
 mod install;
 mod output;
 mod pack;
+mod panel;
 mod policy;
 mod secret;
 mod terminal;
@@ -53,6 +54,7 @@ async fn run(command: Command) -> Result<ExitCode, Fault> {
         Command::Pack(options) => pack::run(home, options).await,
         Command::Serve { browser } => hub::serve(home, browser.caller()).await,
         Command::Status { json } => hub::status(home, json).await,
+        Command::Panel { print } => panel::run(home, print).await,
         Command::Stop => hub::stop(home).await,
         Command::Demo { url, browser } => demo::run(home, browser.caller(), url).await,
         Command::Install(options) => install::install(home, options).await,

@@ -88,6 +88,10 @@ impl Holdings {
         }
     }
 
+    pub fn agent_of(&self, session: &str) -> Option<&str> {
+        self.seats.get(session).map(|seat| seat.agent.as_str())
+    }
+
     /// Each session that has tabs, by its client's name.
     pub fn agents(&self) -> impl Iterator<Item = (&str, Vec<TabId>)> {
         let tabs = |seat: &Seat| [&seat.holding.opened[..], &seat.holding.borrowed].concat();

@@ -50,6 +50,7 @@ struct Hub {
     gate: gate::Gate,
     audit: audit::Audit,
     evidence: evidence::Evidence,
+    panel: Arc<Mutex<doors::panel::Passes>>,
     model_memory: Arc<tabclaw_deciders::Memory>,
     log: log::Log,
     browsers: browsers::Browsers,

@@ -56,6 +56,7 @@ pub async fn start(home: Home, foreground: Option<Caller>) -> Result<Option<Runn
         secrets: SecretsFile::new(&home),
         audit: Audit::new(&home),
         evidence: crate::evidence::Evidence::new(&home),
+        panel: Arc::default(),
         model_memory: Arc::default(),
         log: Log::new(home.dir().join("hub.log"), LOG_BYTES),
         home,
@@ -114,7 +115,8 @@ async fn keep_house(hub: &Hub) {
         match wake_at {
             None => changed.await,
             Some(at) => {
-                if tokio::time::timeout_at(at.into(), changed).await.is_err() && was_idle && is_idle() {
+                let is_due = tokio::time::timeout_at(at.into(), changed).await.is_err();
+                if is_due && was_idle && is_idle() && !locked(&hub.panel).are_in_use(Instant::now()) {
                     return;
                 }
             }

@@ -71,6 +71,12 @@ impl Sessions {
         self.0.contains_key(name)
     }
 
+    pub fn names(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.0.keys().cloned().collect();
+        names.sort();
+        names
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

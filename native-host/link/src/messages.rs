@@ -52,6 +52,8 @@ pub enum HubRequest {
     Status,
     /// This connection's caller stands for HTTP callers while it lasts. The reply is that of `Status`.
     Serve,
+    /// The reply's data has a `url` that opens the panel once.
+    Panel,
     Profiles,
     RenameProfile {
         from: ProfileName,

@@ -1,7 +1,7 @@
-//! HTTP on 127.0.0.1: `/mcp`, `/tool/NAME`, `/tools` and `/health`.
+//! HTTP on 127.0.0.1: `/mcp`, `/tool/NAME`, `/tools`, `/health` and the panel.
 
 use std::net::Ipv4Addr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use axum::body::Body;
 use axum::extract::{Path, Request, State};
@@ -21,6 +21,7 @@ use tabclaw_protocol::wire::MAX_FRAME_BYTES;
 use tabclaw_protocol::{Fault, FaultKind, Reply, VERSION, tools};
 use tokio::net::TcpListener;
 
+use super::panel::{self, Passes};
 use crate::{Hub, Presence, sessions};
 
 const DEFAULT_PORT: u16 = 12306;
@@ -52,13 +53,15 @@ impl Door {
     }
 
     pub async fn serve(self, hub: Arc<Hub>) {
-        let guard = Guard { token: self.token, token_file: hub.home.token_file().display().to_string() };
+        let token_file = hub.home.token_file().display().to_string();
+        let guard = Guard { token: self.token, token_file, panel: hub.panel.clone() };
         let mcp_hub = hub.clone();
         let routes = Router::new()
             .route("/health", get(async || Json(json!({ "status": "ok", "name": "tabclaw", "version": VERSION }))))
             .route("/tools", get(list_tools))
             .route("/tool/{name}", post(call_tool))
             .route_service("/mcp", http_service(move || McpSession::new(&mcp_hub), sessions::IDLE_LIMIT))
+            .merge(panel::routes())
             .fallback(async || no_route(StatusCode::NOT_FOUND))
             .method_not_allowed_fallback(async || no_route(StatusCode::METHOD_NOT_ALLOWED))
             .layer(from_fn_with_state(Arc::new(guard), admit))
@@ -81,6 +84,7 @@ fn token(home: &Home) -> Result<String, Fault> {
 struct Guard {
     token: String,
     token_file: String,
+    panel: Arc<Mutex<Passes>>,
 }
 
 impl Guard {
@@ -101,10 +105,9 @@ impl Guard {
                 "Call it from a program, with no Origin header",
             );
         }
-        let credentials = text(header::AUTHORIZATION).and_then(|value| value.split_once(' '));
-        let shown =
-            credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-        if path == "/health" || shown.is_some_and(|shown| is_same(shown, &self.token)) {
+        let shown = bearer(headers);
+        let has_token = shown.is_some_and(|shown| is_same(shown, &self.token));
+        if path == "/health" || has_token || panel::admits(&mut locked(&self.panel), path, shown) {
             return Ok(());
         }
         let next = format!("Send `Authorization: Bearer TOKEN`, with the token in {}", self.token_file);
@@ -112,8 +115,13 @@ impl Guard {
     }
 }
 
+pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
 /// Takes as long for a near miss as for a far one.
-fn is_same(shown: &str, token: &str) -> bool {
+pub(super) fn is_same(shown: &str, token: &str) -> bool {
     let difference = shown.bytes().zip(token.bytes()).fold(0, |all, (a, b)| std::hint::black_box(all | (a ^ b)));
     difference == 0 && shown.len() == token.len()
 }
@@ -156,12 +164,12 @@ async fn call_tool(State(hub): State<Arc<Hub>>, Path(tool): Path<String>, body: 
         .into_response()
 }
 
-async fn arguments(body: Body) -> Result<Value, Fault> {
+pub(super) async fn arguments(body: Body) -> Result<Value, Fault> {
     let bytes = axum::body::to_bytes(body, MAX_FRAME_BYTES).await.map_err(|_| too_large("The request"))?;
     tabclaw_link::parse_arguments(&bytes)
 }
 
-fn status_of(kind: FaultKind) -> StatusCode {
+pub(super) fn status_of(kind: FaultKind) -> StatusCode {
     match kind {
         FaultKind::BadArguments => StatusCode::BAD_REQUEST,
         FaultKind::Refused => StatusCode::FORBIDDEN,
@@ -203,7 +211,7 @@ mod tests {
 
     #[test]
     fn only_a_local_program_with_the_token_gets_in() {
-        let guard = Guard { token: "secret".into(), token_file: "token".into() };
+        let guard = Guard { token: "secret".into(), token_file: "token".into(), panel: Arc::default() };
         let cases = [
             ("/tools", "127.0.0.1:9", None, Some("Bearer secret"), 200),
             ("/mcp", "LocalHost:9", Some("http://localhost:9"), Some("bearer secret"), 200),

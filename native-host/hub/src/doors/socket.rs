@@ -140,6 +140,7 @@ impl Guest {
                 locked(&self.hub.http_callers).push(self.caller.clone());
                 answer(&self.outbox, id, status());
             }
+            HubRequest::Panel => answer(&self.outbox, id, self.hub.panel_address()),
             HubRequest::Profiles => self.answer_later(id, |hub| async move { hub.list_profiles().await }),
             HubRequest::RenameProfile { from, to } => {
                 self.answer_later(id, |hub| async move { hub.rename_profile(&from, to).await });

@@ -41,7 +41,6 @@ impl Evidence {
         locked(&self.recordings).get(session).map(|recording| (recording.profile.clone(), recording.number))
     }
 
-    #[allow(dead_code)]
     pub fn is_capturing(&self, profile: &str) -> bool {
         locked(&self.recordings).values().any(|recording| recording.profile.name == profile)
     }
