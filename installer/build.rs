@@ -30,7 +30,9 @@ fn main() -> ExitCode {
 }
 
 fn build() -> Result<()> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("the installer is outside its workspace")?;
+    // Read at run time, since cargo reuses this program when a target folder is copied to another checkout.
+    let own = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    let root = own.parent().ok_or("the installer is outside its workspace")?;
     for input in ["extension-static", "extension-wasm", "protocol/src", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }

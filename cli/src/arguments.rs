@@ -33,6 +33,23 @@ pub enum Command {
     Call(CallOptions),
     /// Load a page and save all its evidence, with a hashed manifest and an HTML report
     Pack(crate::pack::PackOptions),
+    /// Do a whole task from one sentence, or hold a conversation of tasks
+    Run(crate::run::RunOptions),
+    /// List the sessions of `run`, or remove one
+    #[command(args_conflicts_with_subcommands = true)]
+    Sessions {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(subcommand)]
+        change: Option<crate::run::records::SessionChange>,
+    },
+    /// Show the tokens and cost of `run`, by month and model
+    Usage {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Run the hub in the foreground; the options apply to HTTP callers
     Serve {
         #[command(flatten)]
@@ -96,6 +113,14 @@ pub enum Command {
     Sites {
         /// Print JSON
         #[arg(long)]
+        json: bool,
+    },
+    /// List the skills, and any mistakes in your skill and site files
+    Skills {
+        /// Print this skill instead
+        name: Option<String>,
+        /// Print JSON
+        #[arg(long, conflicts_with = "name")]
         json: bool,
     },
     /// Choose which presses wait for you

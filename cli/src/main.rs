@@ -10,7 +10,9 @@ mod output;
 mod pack;
 mod panel;
 mod policy;
+mod run;
 mod secret;
+mod skills;
 mod terminal;
 
 use std::process::ExitCode;
@@ -52,6 +54,9 @@ async fn run(command: Command) -> Result<ExitCode, Fault> {
         }
         Command::Call(call) => call::run(home, call).await,
         Command::Pack(options) => pack::run(home, options).await,
+        Command::Run(options) => run::run(home, options).await,
+        Command::Sessions { json, change } => run::records::sessions(&home, change, json),
+        Command::Usage { json } => run::records::usage(&home, json),
         Command::Serve { browser } => hub::serve(home, browser.caller()).await,
         Command::Status { json } => hub::status(home, json).await,
         Command::Panel { print } => panel::run(home, print).await,
@@ -65,6 +70,7 @@ async fn run(command: Command) -> Result<ExitCode, Fault> {
         Command::Deny { hosts } => policy::deny(home, hosts).await,
         Command::Revoke(options) => policy::revoke(home, options).await,
         Command::Sites { json } => policy::sites(&home, json),
+        Command::Skills { name, json } => skills::run(&home, name, json),
         Command::Approvals { level, host } => policy::approvals(home, level, host).await,
         Command::Secret(command) => secret::run(home, command).await,
         Command::Pause { disable } => policy::set_mode(home, if disable { Mode::Disabled } else { Mode::Paused }).await,

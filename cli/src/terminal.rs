@@ -39,14 +39,20 @@ async fn ask(prompt: Prompt) -> Option<Choice> {
             typed.chain([String::new()]).for_each(|line| drop(LINES.send(line)));
         });
     });
+    let _ = write!(std::io::stderr(), "{}\n{}: ", prompt.question(), offers(&prompt));
+    choice_in(&prompt, &lines.recv().await.ok()?)
+}
+
+pub fn offers(prompt: &Prompt) -> String {
     let offers = prompt.choices().iter().map(|(choice, name)| format!("[{}] {name}", key_of(*choice)));
-    let _ = write!(std::io::stderr(), "{}\n{}: ", prompt.question(), offers.collect::<Vec<_>>().join("  "));
-    let typed = lines.recv().await.ok()?.trim().to_lowercase();
-    prompt
-        .choices()
-        .iter()
-        .find(|(choice, name)| typed == key_of(*choice) || typed == name.to_lowercase())
-        .map(|it| it.0)
+    offers.collect::<Vec<_>>().join("  ")
+}
+
+pub fn choice_in(prompt: &Prompt, typed: &str) -> Option<Choice> {
+    let typed = typed.trim().to_lowercase();
+    let typed = if matches!(&*typed, "yes" | "no") { &typed[..1] } else { &typed };
+    let mut choices = prompt.choices().iter();
+    choices.find(|(choice, name)| typed == key_of(*choice) || typed == name.to_lowercase()).map(|it| it.0)
 }
 
 fn key_of(choice: Choice) -> &'static str {

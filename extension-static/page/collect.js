@@ -11,6 +11,7 @@
  * @property {number} [from] leave out what comes before this element
  * @property {boolean} listeners
  * @property {boolean} prose it is read for Markdown
+ * @property {StructureRequest} [structure] it is read as a tree
  * @property {number} mostNodes
  * @property {number} mostMs
  */
@@ -71,6 +72,7 @@ class Walk {
     this.quotes = new Set();
     this.listenerChecks = request.listeners ? MOST_LISTENER_CHECKS : 0;
     this.matched = new Set(request.selector === undefined ? [] : select(request.selector));
+    this.addStructure = request.structure && structureTeller(request.structure);
     const around = request.around?.map(elementOf) ?? (request.words === undefined ? null : seek(request.words));
     /** What is read whole; null for everything. */
     this.units = around ? new Set(around.map(unitAround)) : request.selector === undefined ? null : this.matched;
@@ -340,11 +342,13 @@ class Walk {
       this.listenerChecks--;
       if (hasPressListener(element)) flags |= FLAG.listens;
     }
+    if (singledOut.has(element)) flags |= FLAG.listens;
     const mayBeNameless = isField || (inner.naming && !outer.naming) || (known | flags) & (FLAG.pointer | FLAG.listens);
     if (mayBeNameless && !told['aria-label'] && !told[':labels'] && !/[\p{L}\p{N}]/u.test(element.textContent ?? ''))
       told[':hints'] = hintsOf(element);
     if (element instanceof HTMLImageElement) told[':source'] = element.currentSrc.slice(0, 500);
     if (this.request.prose) addProseFacts(element, told);
+    this.addStructure?.(element, /** @type {Layer} */ (inner.layer).style, told);
     return flags;
   }
 

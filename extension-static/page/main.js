@@ -9,6 +9,8 @@ const OPERATIONS = {
   ...{ fileInputs, checkFileInput, setFiles, offerFiles },
   ...{ readStore, writeStore, beginRequest, awaitRequest, abortRequest },
   ...{ keyFacts, structureOf, insertSecret, blank, unblank, moveCursor },
+  ...{ players, playback, startMedia, pauseMedia, localTime },
+  frameIds: () => select(FRAMES).map(idOf),
   pressFacts: ({ id }) => pressFacts(elementOf(id)),
   spotlight: ({ id }) => void (globalThis.tabclawSpotlight = elementOf(id)),
   focusedFrame: () => (isMatch(focusedElement() ?? document.documentElement, FRAMES) ? OPERATIONS.focusedId({}) : null),

@@ -1,4 +1,5 @@
-// How lines are nested, and what a tab or a folded section would show, for `chrome_survey`.
+// How lines are nested, and what a tab or a folded section would show, for `chrome_survey`;
+// and the further facts that `chrome_structure` gives.
 
 const OPENERS =
   'summary,[role=tab],[aria-expanded],[aria-controls],[aria-haspopup],[popovertarget],[commandfor],a[href^="#"]';
@@ -69,4 +70,51 @@ function structureOf({ ids, words }) {
   });
   const now = new Date();
   return { nodes, elements, today: [now.getFullYear(), now.getMonth() + 1, now.getDate()] };
+}
+
+/** @typedef {{ selectors: string[], attributes: string[], singleOut: string[] }} StructureRequest */
+
+/** Elements that a caller knows to be choices, though nothing on them says so. @type {WeakSet<Element>} */
+const singledOut = new WeakSet();
+
+/** @param {StructureRequest} request */
+function structureTeller({ selectors, attributes, singleOut }) {
+  for (const [key, id] of singleOut.map((each) => each.split('-').map(Number))) {
+    const element = key === documentKey && elementsById.get(id)?.deref();
+    if (element) singledOut.add(element);
+  }
+  const matched = selectors.map((selector) => new Set(select(selector)));
+  /** @param {Element} element @param {CSSStyleDeclaration} style @param {Attributes} told */
+  return (element, style, told) => {
+    const icon = tagOf(element) === 'use' ? attributeOf(element, 'href')?.split('#')[1] : '';
+    const names = [attributeOf(element, 'class')?.trim(), attributeOf(element, 'id'), icon].filter(Boolean);
+    const data = attributes.filter((name) => hasAttribute(element, name));
+    const looks = [
+      style.textDecorationLine.includes('line-through') && 'struck',
+      style.cursor === 'not-allowed' && 'forbidden',
+    ];
+    const options = element instanceof HTMLSelectElement ? [...element.options].slice(0, 300) : [];
+    const facts = {
+      ':classes': masked(names.join(' ').replace(/\s+/g, ' ').slice(0, 300)),
+      ':matches': matched.flatMap((set, at) => (set.has(element) ? at : [])).join(' '),
+      ':looks': looks.filter(Boolean).join(' '),
+      ':address': element instanceof HTMLAnchorElement && masked(element.href.slice(0, LONGEST_ATTRIBUTE)),
+      ':data':
+        data.length &&
+        JSON.stringify(
+          Object.fromEntries(data.map((name) => [name, masked(String(attributeOf(element, name)).slice(0, 200))])),
+        ),
+      ':choices':
+        options.length &&
+        JSON.stringify(
+          options.filter((it) => it.value && !it.hidden).map((it) => [masked(it.label), it.selected, it.disabled]),
+        ),
+    };
+    for (const [name, fact] of Object.entries(facts)) if (fact) told[name] = fact;
+  };
+}
+
+function localTime() {
+  const now = new Date();
+  return [now.getFullYear(), now.getMonth() + 1, now.getDate(), now.getHours(), now.getMinutes()];
 }

@@ -1,11 +1,12 @@
-//! MCP's tool list and tool calls, in terms of Tabclaw's.
+//! MCP's requests, in terms of Tabclaw's.
 
 use std::sync::Arc;
 
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitRequest, Implementation,
-    InputRequest, InputRequiredResult, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ServerCapabilities,
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitRequest,
+    GetPromptRequestParams, GetPromptResponse, Implementation, InputRequest, InputRequiredResult, ListPromptsResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities,
     ServerConfig, ServerRequest, Tool, ToolAnnotations,
 };
 use rmcp::service::{PeerRequestOptions, RequestContext};
@@ -17,7 +18,7 @@ use tabclaw_protocol::tools::ToolList;
 use tabclaw_protocol::{Fault, Reply, VERSION};
 
 use crate::flight::{Answerer, Flight, News};
-use crate::{Backend, Lifecycle, elicitation};
+use crate::{Backend, Lifecycle, elicitation, skills};
 
 const INSTRUCTIONS: &str = "Tabclaw works in background tabs of a real Chrome. Open a page with chrome_navigate, read \
     it with chrome_read_dom or search it with chrome_grep, then act on a line by its [index]. An action's reply says \
@@ -38,7 +39,7 @@ pub(crate) struct Server<B> {
 
 impl<B: Backend> ServerHandler for Server<B> {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools().build())
             .with_server_info(Implementation::new("tabclaw", VERSION))
             .with_instructions(INSTRUCTIONS)
     }
@@ -52,13 +53,20 @@ impl<B: Backend> ServerHandler for Server<B> {
         Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(LIST_TTL_MS).with_cache_scope(CacheScope::Public))
     }
 
-    // These three are not advertised, but some clients ask all the same, and report an error as a broken server.
     async fn list_prompts(
         &self,
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        Ok(ListPromptsResult::default())
+        Ok(skills::prompts(&self.backend.skills()))
+    }
+
+    async fn get_prompt(
+        &self,
+        asked: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        skills::prompt(&self.backend.skills(), &asked).map(Into::into)
     }
 
     async fn list_resources(
@@ -66,7 +74,15 @@ impl<B: Backend> ServerHandler for Server<B> {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        Ok(ListResourcesResult::default())
+        Ok(skills::resources(&self.backend.skills()))
+    }
+
+    async fn read_resource(
+        &self,
+        asked: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        skills::resource(&self.backend.skills(), &asked.uri).map(Into::into)
     }
 
     async fn list_resource_templates(
@@ -74,7 +90,7 @@ impl<B: Backend> ServerHandler for Server<B> {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        Ok(ListResourceTemplatesResult::default())
+        Ok(ListResourceTemplatesResult::default().with_ttl_ms(LIST_TTL_MS).with_cache_scope(CacheScope::Public))
     }
 
     async fn call_tool(

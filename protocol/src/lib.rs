@@ -10,6 +10,7 @@ mod fault;
 mod ids;
 pub mod probe;
 mod reply;
+pub mod structure;
 pub mod survey;
 pub mod text;
 pub mod tools;

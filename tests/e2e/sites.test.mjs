@@ -82,6 +82,17 @@ test('script, credentials, history and bookmarks are grants of their own', async
   }
 });
 
+test("script in a frame needs the script grant of the frame's own site", async () => {
+  await agent.open(`<iframe src="${page('card.test', '<title>Card</title>')}"></iframe>`);
+  const inFrame = { frame: 'card.test', code: 'report(document.title)' };
+  assert.match(await agent.refusal('chrome_javascript', inFrame), /card.test/);
+  await agent.home.must('allow', 'card.test');
+  assert.match(await agent.refusal('chrome_javascript', inFrame), /tabclaw allow card.test --script/);
+  await agent.home.must('allow', 'card.test', '--script');
+  await agent.call('chrome_javascript', inFrame);
+  await agent.site.expect('Card');
+});
+
 test('a client that shows forms is asked once for a site, and each answer holds as long as it says', async () => {
   const [first, second] = [await askedAgent(agent.home, agent.site, FLAGS), await askedAgent(agent.home, agent.site, FLAGS)];
   const [brief, kept, denied] = ['brief.test', 'kept.test', 'no.test'].map((host) => page(host, '<h1>Here</h1>') + '?q=1');

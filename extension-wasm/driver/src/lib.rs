@@ -8,6 +8,7 @@ mod aim;
 mod approval;
 mod effects;
 mod foresight;
+mod frames;
 mod input;
 pub mod job;
 mod loading;

@@ -79,6 +79,7 @@ impl Scripts {
         "cursor",
         "stakes",
         "structure",
+        "media",
         "stores",
         "requests",
         "lifeline",

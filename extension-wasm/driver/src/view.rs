@@ -10,6 +10,7 @@ use tabclaw_engine::geometry::{Placement, Point};
 use tabclaw_engine::line::{Handle, Kind, Line};
 use tabclaw_engine::outline::outline;
 use tabclaw_protocol::FaultKind;
+use tabclaw_protocol::tools::ReadStructure;
 
 use crate::foresight::Query;
 use crate::world::World;
@@ -37,6 +38,8 @@ pub(crate) struct Scope {
     pub from: Option<u32>,
     pub listeners: bool,
     pub prose: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub structure: Option<ReadStructure>,
     pub most_nodes: u32,
     pub most_ms: u32,
 }
@@ -58,6 +61,7 @@ impl Scope {
             from,
             listeners: true,
             prose: false,
+            structure: None,
             most_nodes: 150_000,
             most_ms: 6000,
         }
@@ -95,6 +99,8 @@ pub(crate) struct View {
     pub lines: Vec<Line>,
     /// The document that was read first, then those of its frames.
     pub worlds: Vec<World>,
+    /// Their facts, if the scope asks for the structure.
+    pub documents: Vec<Facts>,
     /// What the selector matched, and whether each is visible.
     pub matches: Vec<(Handle, bool)>,
     /// The frame elements whose documents were not read.
@@ -114,7 +120,7 @@ impl View {
         self.worlds.first().map_or(0, |world| world.document)
     }
 
-    fn of(world: &World, facts: Facts) -> Self {
+    fn of(world: &World, facts: Facts, keeps_facts: bool) -> Self {
         let is_seen = |node: &&tabclaw_engine::facts::Node| {
             node.flags.contains(Flags::MATCHED) && !node.flags.intersects(Flags::UNSEEN)
         };
@@ -126,11 +132,12 @@ impl View {
             unread: Vec::new(),
             cut: facts.cut,
             nodes: facts.read,
-            url: facts.url,
-            title: facts.title,
+            url: facts.url.clone(),
+            title: facts.title.clone(),
             viewport: facts.viewport,
             scroll: facts.scroll,
             height: facts.height,
+            documents: Vec::from_iter(keeps_facts.then_some(facts)),
         }
     }
 }
@@ -154,7 +161,8 @@ impl Page {
     pub(crate) fn view_of<'a>(&'a self, world: &World, scope: &Scope) -> impl Future<Output = Outcome<View>> + use<'a> {
         let (operation, request) = scope.query();
         let (facts, world) = (self.call(world, operation, request), world.clone());
-        async move { Ok(View::of(&world, facts.await?)) }
+        let keeps_facts = scope.structure.is_some();
+        async move { Ok(View::of(&world, facts.await?, keeps_facts)) }
     }
 
     fn view_from<'a>(&'a self, world: &'a World, scope: &'a Scope, depth: usize) -> LocalBoxFuture<'a, Outcome<View>> {
@@ -193,6 +201,8 @@ impl Page {
         let mut view = self.view_from(&world, &scope.inside(frame), depth + 1).await?;
         let placement = placement.await?;
         view.lines.iter_mut().for_each(|line| line.rect = placement.bounds_of(line.rect));
+        let rects = view.documents.iter_mut().flat_map(|facts| &mut facts.nodes).filter_map(|node| node.rect.as_mut());
+        rects.for_each(|rect| *rect = placement.bounds_of(*rect));
         Ok(view)
     }
 }
@@ -221,6 +231,7 @@ impl View {
         self.lines.extend((!frame.passage).then_some(Line { focused: false, ..frame }));
         self.lines.extend(lines);
         self.worlds.extend(inside.worlds);
+        self.documents.extend(inside.documents);
         self.matches.extend(inside.matches);
         self.unread.extend(inside.unread);
         self.cut |= inside.cut;

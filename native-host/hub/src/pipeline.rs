@@ -1,10 +1,11 @@
 //! The one path of every call, from any door: parse, authorise, lock the tab, run, record, render.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use tabclaw_link::{Attendant, Caller, ToolCall, locked};
+use tabclaw_link::{Attendant, Caller, Home, ToolCall, locked};
 use tabclaw_protocol::consent::Grant;
 use tabclaw_protocol::declare::{Effect, TabUse};
 use tabclaw_protocol::text::cited;
@@ -172,6 +173,10 @@ impl Passage {
         let mut call = match request.call {
             Call::Browser(call) => call,
             Call::Hub(HubCall::ToolDocs(asked)) => return tools::tool_docs(&asked),
+            Call::Hub(HubCall::LoadSkill(asked)) => {
+                return self.look_up(tabclaw_skills::tools::load_skill, asked).await;
+            }
+            Call::Hub(HubCall::FindSite(asked)) => return self.look_up(tabclaw_skills::tools::find_site, asked).await,
             Call::Hub(HubCall::Doctor(asked)) => {
                 let _own = hub.enter(&caller.session, caller.lasting);
                 let named = request.routing.session_id.as_deref().map(|id| hub.enter(&sessions::named(id), true));
@@ -240,6 +245,16 @@ impl Passage {
             entry.url = url;
         }
         Ok(done.reply)
+    }
+
+    /// Runs a tool that only reads the home folder and the caller's working folder.
+    async fn look_up<A: Send + 'static>(
+        &self,
+        tool: fn(&Home, Option<&Path>, &A) -> Result<Reply, Fault>,
+        asked: A,
+    ) -> Result<Reply, Fault> {
+        let (home, folder) = (self.hub.home.clone(), self.caller.folder.clone());
+        off_thread(move || tool(&home, folder.as_deref().map(Path::new), &asked)).await
     }
 
     async fn admit(

@@ -31,6 +31,10 @@ impl Client {
         Self { home, caller, connection: None.into() }
     }
 
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
     /// Runs a tool. A failure is a reply with a `fault`.
     pub async fn call(&self, tool: &str, arguments: Value) -> Reply {
         let call = ToolCall { tool: tool.into(), arguments, label: "Tabclaw".into(), wants_data: true, can_ask: false };

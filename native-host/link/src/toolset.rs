@@ -2,8 +2,9 @@
 
 use std::pin::Pin;
 
-use serde_json::Value;
-use tabclaw_protocol::Reply;
+use serde_json::{Map, Value};
+use tabclaw_protocol::declare::{Detail, Param, Shape, check_arguments, object_schema};
+use tabclaw_protocol::{Fault, Reply};
 
 /// Dropping it cancels the call.
 pub type Calling<'a> = Pin<Box<dyn Future<Output = Reply> + 'a>>;
@@ -21,6 +22,28 @@ pub struct Offer {
     pub description: String,
     /// A flat JSON schema of an object.
     pub schema: Value,
+}
+
+impl Offer {
+    pub fn new(name: &str, description: &str, params: &[Param]) -> Self {
+        Self { name: name.into(), description: description.into(), schema: object_schema(params, Detail::Full).into() }
+    }
+}
+
+/// A model's arguments, checked. Models write a size as a number and a count as text, and leave spare arguments empty.
+pub fn checked(tool: &str, params: &[Param], mut given: Value) -> Result<Map<String, Value>, Fault> {
+    for param in params {
+        let Some(value) = given.get_mut(&param.name) else { continue };
+        *value = match (&param.shape, value.take()) {
+            (_, Value::String(text)) if text.trim().is_empty() && !param.required => Value::Null,
+            (Shape::Text, Value::Number(number)) => number.to_string().trim_end_matches(".0").into(),
+            (Shape::Count | Shape::Number | Shape::Flag, Value::String(text)) => {
+                serde_json::from_str(&text).unwrap_or(text.into())
+            }
+            (_, other) => other,
+        };
+    }
+    check_arguments(tool, params, given)
 }
 
 pub trait Toolset {

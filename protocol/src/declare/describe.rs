@@ -38,7 +38,7 @@ impl Tool {
     }
 }
 
-fn object_schema(params: &[Param], detail: Detail) -> Map<String, Value> {
+pub fn object_schema(params: &[Param], detail: Detail) -> Map<String, Value> {
     let mut properties = Map::new();
     for param in params.iter().filter(|param| !param.inert && (param.everyday || detail == Detail::Full)) {
         let mut schema = shape_schema(&param.shape, detail);

@@ -5,7 +5,7 @@ mod describe;
 mod shape;
 
 pub use check::check_arguments;
-pub use describe::{Detail, reference};
+pub use describe::{Detail, object_schema, reference};
 pub(crate) use shape::camel_case;
 pub use shape::{Param, Shape, Shaped};
 

@@ -171,6 +171,9 @@ arguments! {
     pub struct Javascript {
         /// An expression, or the body of an async function.
         code: String [required, alias("script")],
+        /// Run it in the frame with this origin, or with this text in its address. The frame is waited for, up to
+        /// 8 s or `timeoutMs`, and its own site needs the script grant.
+        frame: Option<String>,
         /// After this time the script is stopped.
         timeout_ms: u32 [default(15_000), within(100, 300_000)],
         /// Where the result is cut off.

@@ -76,7 +76,7 @@ impl BrowserCall {
             Self::WaitFor(wait) => wait.timeout_ms.into(),
             Self::ScrollUntilFound(search) => search.timeout_ms.into(),
             Self::HandleDownload(download) => download.timeout_ms.into(),
-            Self::Javascript(script) => script.timeout_ms.into(),
+            Self::Javascript(script) => u64::from(script.timeout_ms) + script.frame.as_ref().map_or(0, |_| 8000),
             Self::CdpExecute(command) => command.timeout_ms.into(),
             Self::NetworkRequest(request) => request.timeout.into(),
             Self::InterceptApi(wanted) => wanted.timeout_ms.into(),

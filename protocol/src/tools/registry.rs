@@ -35,6 +35,15 @@ tools! {
         "chrome_survey" => SurveyPage: Perceive, Read, Queued, 20 s,
             "Read the page as data, with its nesting, for a program.",
             "It covers 4,000 px around the viewport. Only the JSON doors give the data.";
+        "chrome_structure" => ReadStructure: Perceive, Read, Queued, 30 s,
+            "Read what is drawn as a tree, with classes and boxes that have no words, for a program.",
+            "It covers the whole page and its frames, up to 20,000 nodes each. Only the JSON doors give the data.";
+        "chrome_result_links" => ResultLinks: Perceive, Read, Queued, 30 s,
+            "List the links of the page's result list, in order, with their indices.",
+            "The list is found by its structure, so navigation, side bars and footers are left out.";
+        "chrome_login_wall" => LoginWall: Perceive, Read, Queued, 20 s,
+            "Tell whether the page withholds its content until the person signs in, or offers only a preview.",
+            "A sign-in link in a top bar is no wall. The reply names the signs that it saw.";
         "chrome_inspect_media" => InspectMedia: Perceive, Read, Queued, 30 s,
             "Look closely at one image, canvas or video.",
             "Returns an enlarged picture with its source, size and, for a video, its playing state.";
@@ -73,6 +82,10 @@ tools! {
         "chrome_dismiss_overlay" => DismissOverlay: Act, Input, Queued, 45 s,
             "Close cookie banners and pop-ups.",
             "It prefers rejecting cookies, and leaves a dialog that asks for a real decision alone.";
+        "chrome_media" => Media: Act, Input, Queued, 60 s,
+            "Play, pause or check the page's main video or audio, in any frame.",
+            "It watches the playing time, and fails unless that advances after `play` or stands still after `pause`. \
+             It presses the player's own button where the element alone will not start.";
         "chrome_undo_last_action" => Undo: Act, Input, Queued, 45 s,
             "Take back the last fill, choice or navigation in this tab.",
             "The last 20 actions are remembered. For one that cannot be undone, it says so and changes nothing.";
@@ -162,6 +175,12 @@ tools! {
         "chrome_doctor" => Doctor: Diagnose, Navigate, None, 120 s,
             "Check each link from the client to the page, and give the remedy for any that fails.",
             "It opens a test page in a background tab of its own, clicks there, and closes it.";
+        "load_skill" => LoadSkill: Perceive, Read, None, 10 s,
+            "Read a skill, the playbook for a kind of task, or list the skills.",
+            "The user's skills override the built-in ones.";
+        "find_site" => FindSite: Navigate, Read, None, 10 s,
+            "Choose a site by name or capability, else a general search, and get its addresses and fallbacks.",
+            "It opens nothing. Values are percent-encoded into the addresses. With no arguments it lists the sites.";
         "browser_raw" => Raw: Act, Input, None, 10 s,
             "Call any tool by name, listed or not.", "";
     }

@@ -17,6 +17,7 @@ pub(crate) mod grep;
 pub mod handoff;
 pub(crate) mod keyboard;
 pub(crate) mod markdown;
+mod media;
 pub mod navigate;
 pub(crate) mod overlay;
 pub(crate) mod page_tools;
@@ -31,6 +32,7 @@ pub(crate) mod script;
 pub(crate) mod scroll;
 mod secret;
 pub(crate) mod storage;
+mod structure;
 pub(crate) mod survey;
 pub(crate) mod traffic;
 mod typing;
@@ -57,6 +59,10 @@ pub async fn run(page: &Page, call: &Call, files: &[Blob]) -> Outcome<Reply> {
         Call::Navigate(asked) => tool!(navigate::navigate, asked),
         Call::ReadDom(asked) => tool!(read::read_dom, asked),
         Call::SurveyPage(asked) => tool!(survey::survey, asked),
+        Call::ReadStructure(asked) => tool!(structure::structure, asked),
+        Call::ResultLinks(asked) => tool!(structure::result_links, asked),
+        Call::LoginWall(asked) => tool!(structure::login_wall, asked),
+        Call::Media(asked) => tool!(media::media, asked),
         Call::Grep(asked) => tool!(grep::grep, asked),
         Call::GetMarkdown(asked) => tool!(markdown::get_markdown, asked),
         Call::InspectMedia(asked) => tool!(screenshot::inspect_media, asked),

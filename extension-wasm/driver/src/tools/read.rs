@@ -127,7 +127,7 @@ pub async fn read_dom(page: &Page, asked: &ReadDom) -> Outcome<Reply> {
     if page.caller.wants_data() {
         data = fields(&view, &lines, &shown, asked);
         (data["modalIsolated"], data["selectorMatched"]) = (json!(isolates), json!(selector.map(|_| true)));
-        data["needsPerson"] = json!(wall.map(Wall::word));
+        (data["tabId"], data["needsPerson"]) = (json!(page.tab.id), json!(wall.map(Wall::word)));
         if is_fast {
             add_fast_fields(&mut data, &view, &lines, &shown);
         }

@@ -12,12 +12,18 @@ use crate::world::{World, navigated};
 use crate::{Outcome, Page};
 
 const GROUP: &str = "tabclaw-script";
+const FRAME_PATIENCE_MS: u32 = 8000;
 const MOST_INDICES: usize = 50;
 
 pub async fn javascript(page: &Page, asked: &Javascript) -> Outcome<Reply> {
-    let (world, began) = (page.top().await?, page.now());
+    let world = match asked.frame.as_deref().map(str::trim).filter(|frame| !frame.is_empty()) {
+        Some(frame) => page.frame_named(frame, asked.timeout_ms.min(FRAME_PATIENCE_MS).into()).await?,
+        None => page.top().await?,
+    };
+    let began = page.now();
     let outcome = run(page, &world, asked).await;
-    page.post("Runtime.releaseObjectGroup", json!({ "objectGroup": GROUP }));
+    let group = json!({ "objectGroup": GROUP });
+    drop(page.tab.debugger.send(world.session.as_deref(), "Runtime.releaseObjectGroup", group));
     let result = match outcome {
         Err(fault) if fault.kind == FaultKind::DialogOpen => {
             return Ok(Reply::new(format!("The script is waiting. {fault}"), json!({ "requiresDialogAction": true })));
@@ -53,9 +59,10 @@ fn thrown(details: &Value) -> Fault {
 
 async fn run(page: &Page, world: &World, asked: &Javascript) -> Outcome<Value> {
     let main = page.tab.live().frames.get(&world.frame).and_then(|frame| frame.main.clone()).ok_or_else(navigated)?;
+    let session = world.session.as_deref();
     let compile = |source: String| {
         page.send(
-            None,
+            session,
             "Runtime.evaluate",
             json!({ "expression": source, "uniqueContextId": main.unique, "objectGroup": GROUP }),
         )
@@ -84,7 +91,7 @@ async fn run(page: &Page, world: &World, asked: &Javascript) -> Outcome<Value> {
     });
     page.runs_own_script.set(true);
     let ended =
-        page.within(asked.timeout_ms.into(), page.tab.debugger.send(None, "Runtime.callFunctionOn", call)).await;
+        page.within(asked.timeout_ms.into(), page.tab.debugger.send(session, "Runtime.callFunctionOn", call)).await;
     page.runs_own_script.set(false);
     match ended {
         Ok(Some(Ok(answer))) if answer["exceptionDetails"].is_object() => Err(thrown(&answer["exceptionDetails"])),
@@ -118,11 +125,15 @@ async fn named_elements(page: &Page, world: &World, context: u64, code: &str) ->
         let resolved = async {
             let target = page.target_at(index).await.ok().filter(|target| target.world.document == world.document)?;
             let node = page
-                .send(None, "DOM.describeNode", json!({ "objectId": page.object_of(world, target.id()).await.ok()? }))
+                .send(
+                    world.session.as_deref(),
+                    "DOM.describeNode",
+                    json!({ "objectId": page.object_of(world, target.id()).await.ok()? }),
+                )
                 .await
                 .ok()?;
             let request = json!({ "backendNodeId": node["node"]["backendNodeId"], "executionContextId": context, "objectGroup": GROUP });
-            page.send(None, "DOM.resolveNode", request).await.ok()
+            page.send(world.session.as_deref(), "DOM.resolveNode", request).await.ok()
         };
         if let Some(resolved) = resolved.await {
             indices.push(index.0.to_string());

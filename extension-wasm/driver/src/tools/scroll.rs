@@ -186,6 +186,7 @@ impl Action<'_> {
         let data = json!({
             "direction": direction,
             "scrolledPixels": moved.abs(),
+            "position": position,
             "scrollProgress": format!("{}%", position * 100 / end.max(1)),
             "container": if scroller.is_page { "page" } else { "element" },
             "canScrollDown": position + 1 < end,

@@ -4,7 +4,7 @@ mod boxes;
 pub(crate) mod names;
 pub(crate) mod roles;
 mod rows;
-mod states;
+pub(crate) mod states;
 pub(crate) mod tables;
 
 use std::collections::{HashMap, HashSet};

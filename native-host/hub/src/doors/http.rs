@@ -19,6 +19,7 @@ use tabclaw_protocol::declare::Detail;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::wire::MAX_FRAME_BYTES;
 use tabclaw_protocol::{Fault, FaultKind, Reply, VERSION, tools};
+use tabclaw_skills::Skills;
 use tokio::net::TcpListener;
 
 use super::panel::{self, Passes};
@@ -202,6 +203,11 @@ impl Backend for McpSession {
             Lifecycle::Stateless => shared_caller(hub),
         };
         hub.call(Arc::new(caller), call, attendant).await
+    }
+
+    fn skills(&self) -> Skills {
+        let hub = &self.0.hub;
+        Skills::load(&hub.home, shared_caller(hub).folder.as_deref().map(std::path::Path::new))
     }
 }
 
