@@ -35,6 +35,17 @@ pub enum Command {
     Pack(crate::pack::PackOptions),
     /// Do a whole task from one sentence, or hold a conversation of tasks
     Run(crate::run::RunOptions),
+    /// Run the steps in a YAML file, with no model
+    Flow(crate::flow::FlowOptions),
+    /// Save what a session did, or what you demonstrate, as a flow
+    Record(crate::record::RecordOptions),
+    /// Work through a JSON chain of goals, each seeing the results of those before
+    Workflow(crate::workflow::WorkflowOptions),
+    /// Report what has changed in a page since the last look, its clocks and adverts aside
+    Watch(crate::watch::WatchOptions),
+    /// Run flows, workflows, watches and goals at set times, and send their results to channels
+    #[command(subcommand)]
+    Schedule(crate::schedule::ScheduleCommand),
     /// List the sessions of `run`, or remove one
     #[command(args_conflicts_with_subcommands = true)]
     Sessions {
@@ -233,12 +244,16 @@ pub struct BrowserOptions {
     /// Allow a site, and script on it, without asking: HOST, HOST:PORT, *.example.com, or * for all public sites (without script); may be repeated
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     pub allow: Vec<HostPattern>,
+    /// Ask nobody: refuse at once whatever needs an approval or a handoff
+    #[arg(long)]
+    pub unattended: bool,
 }
 
 impl BrowserOptions {
     pub fn caller(self) -> Caller {
         let browser = self.cdp.as_ref().map(|_| BrowserKind::Adopted).or(self.browser);
-        Caller { browser, cdp: self.cdp, profile: self.profile, allow: self.allow, ..Caller::this_process() }
+        let Self { cdp, profile, allow, unattended, .. } = self;
+        Caller { browser, cdp, profile, allow, unattended, ..Caller::this_process() }
     }
 }
 

@@ -47,7 +47,11 @@ pub async fn uninstall(home: Home) -> Result<ExitCode, Fault> {
     if let Err(fault) = Client::new(home.clone(), Caller::this_process()).stop().await {
         complain(fault);
     }
-    let outcome = tabclaw_installer::uninstall(home.dir()).map_err(failure("uninstall"))?;
+    let mut outcome = tabclaw_installer::uninstall(home.dir()).map_err(failure("uninstall"))?;
+    match tabclaw_schedule::service::uninstall() {
+        Ok(service) => outcome.done.extend(service.map(|path| format!("Removed {}", path.display()))),
+        Err(fault) => complain(fault),
+    }
     outcome.done.iter().for_each(say);
     if !outcome.done.is_empty() {
         say(format_args!(

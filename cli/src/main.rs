@@ -4,16 +4,21 @@ mod arguments;
 mod call;
 mod demo;
 mod doctor;
+mod flow;
 mod hub;
 mod install;
 mod output;
 mod pack;
 mod panel;
 mod policy;
+mod record;
 mod run;
+mod schedule;
 mod secret;
 mod skills;
 mod terminal;
+mod watch;
+mod workflow;
 
 use std::process::ExitCode;
 
@@ -55,6 +60,11 @@ async fn run(command: Command) -> Result<ExitCode, Fault> {
         Command::Call(call) => call::run(home, call).await,
         Command::Pack(options) => pack::run(home, options).await,
         Command::Run(options) => run::run(home, options).await,
+        Command::Flow(options) => flow::run(home, options).await,
+        Command::Record(options) => record::run(home, options).await,
+        Command::Workflow(options) => workflow::run(home, options).await,
+        Command::Watch(options) => watch::run(home, options).await,
+        Command::Schedule(command) => schedule::run(home, command).await,
         Command::Sessions { json, change } => run::records::sessions(&home, change, json),
         Command::Usage { json } => run::records::usage(&home, json),
         Command::Serve { browser } => hub::serve(home, browser.caller()).await,

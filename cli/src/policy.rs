@@ -135,12 +135,7 @@ pub fn audit(home: &Home, count: usize, as_json: bool) -> ExitCode {
             say(json!(entry));
             continue;
         }
-        let age = match now.saturating_sub(entry.time / 1000) {
-            seconds @ ..120 => format!("{seconds} s"),
-            seconds @ ..7200 => format!("{} min", seconds / 60),
-            seconds @ ..172_800 => format!("{} h", seconds / 3600),
-            seconds => format!("{} d", seconds / 86_400),
-        };
+        let age = crate::output::age(now.saturating_sub(entry.time / 1000));
         let who = if entry.agent.is_empty() { "you" } else { &entry.agent };
         let what = format!("{} {} {}", entry.action, address(&entry.url), listed(&entry.targets));
         say(format_args!("{age:>7} ago  {who:<14} {:<14} {}", entry.outcome, what.trim_end()));

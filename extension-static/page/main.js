@@ -10,6 +10,7 @@ const OPERATIONS = {
   ...{ readStore, writeStore, beginRequest, awaitRequest, abortRequest },
   ...{ keyFacts, structureOf, insertSecret, blank, unblank, moveCursor },
   ...{ players, playback, startMedia, pauseMedia, localTime },
+  ...{ beginDemonstration, endDemonstration },
   frameIds: () => select(FRAMES).map(idOf),
   pressFacts: ({ id }) => pressFacts(elementOf(id)),
   spotlight: ({ id }) => void (globalThis.tabclawSpotlight = elementOf(id)),

@@ -167,6 +167,7 @@ function stopWatching() {
 /** Gives the page its own functions back, before the debugger lets go. */
 function leave() {
   endWatch();
+  endDemonstration();
   removeCursor();
   askMainWorld('leave');
   dropLifeline();

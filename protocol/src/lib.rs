@@ -14,6 +14,7 @@ pub mod structure;
 pub mod survey;
 pub mod text;
 pub mod tools;
+pub mod trail;
 mod values;
 pub mod wire;
 

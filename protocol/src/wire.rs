@@ -201,6 +201,9 @@ pub struct Done {
     pub url: Option<String>,
     /// The role and name of each thing that got input, for the audit log.
     pub targets: Vec<String>,
+    /// The inputs that took place, for the session's trail.
+    #[serde(default)]
+    pub moves: Vec<crate::trail::Move>,
 }
 
 /// What only the gate can decide, when the page rather than the caller has brought it up.

@@ -28,6 +28,7 @@ test('no tool reaches a denied site, by its tab, its address or a frame', async 
   const common = {
     ...{ query: 'Zan', code: 'document.title', method: 'DOM.getDocument', urlPattern: 'delay', keys: 'Enter', filePath: 'a.txt' },
     ...{ actions: [{ type: 'click', selector: 'button' }], tool: 'chrome_read_dom', timeoutMs: 1000, goal: 'click the button' },
+    flow: '- tap: Zan',
   };
   // These end the session's hold on the tab, and so go last.
   const isLast = ({ name }) => /detach|close/.test(name);
@@ -70,6 +71,8 @@ const mouse = (type) => ({ method: 'Input.dispatchMouseEvent', params: { type, x
 
 /** Every way in which a tool could press the button, given the indices of the button and of the field. */
 const PRESSES = {
+  chrome_run_flow: () =>
+    ['- tap: Pay $499 now', `- tap: [${x}, ${y}]`, '- tap: Name on card\n- enter'].map((flow) => ({ flow })),
   chrome_interact_index: (pay) => [
     { index: pay },
     { index: pay, action: 'double_click' },

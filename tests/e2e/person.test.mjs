@@ -149,6 +149,17 @@ test('a handoff can be cancelled, or run out, and its reason stays text', async 
   assert.match(await agent.read(), /Waiting/);
 });
 
+test('a flow waits at its handoff, and goes on when the person is done', async () => {
+  const tab = tabIn(await agent.open(`<title>Turnstile</title>${RING}`));
+  const ran = agent.call('chrome_run_flow', { flow: '- handoff: Show your pass\n- tap: Ring' });
+  await until('the overlay', async () => (await overlayText(tab)).includes('Show your pass'));
+  await title('Turnstile');
+  assert.deepEqual(rig.site.reports, []);
+  await pressInOverlay(tab, 'done');
+  assert.match(await ran, /passed: 2 of 2/);
+  await rig.site.expect('rang');
+});
+
 test('the cursor shows only in a tab that the person is watching, and is never read', async () => {
   const tabId = tabIn(await agent.open(`<title>Watched</title>${LOOK}<form onsubmit="return false">${RING}</form>`));
   const strangers = () => agent.call('chrome_javascript', { code: 'document.querySelectorAll("html > div").length' });

@@ -131,6 +131,11 @@ impl Agent {
         self.tools().call("chrome_attach_tab", json!({})).await.fault.map_or(Ok(()), Err)
     }
 
+    /// Closes the tabs that it opened, which would pile up where nobody attends.
+    pub async fn close_tabs(&self) {
+        Hand::new(self, false).send("chrome_close_tabs", json!({ "allManagedGroups": true })).await;
+    }
+
     pub(crate) async fn servers(&self) -> &Servers {
         let report = |problem: String| self.person.tell(None, Event::Note(&problem));
         self.servers.get_or_init(|| Servers::connect(&self.settings.servers, report)).await

@@ -24,7 +24,7 @@ const MAX_INPUT_BYTES: u64 = 1 << 20;
 #[derive(Args)]
 pub struct RunOptions {
     /// What to do. With none: the session's unfinished task, a conversation in a terminal, else standard input
-    goal: Vec<String>,
+    pub goal: Vec<String>,
     /// Keep the history under this name, or go on with it
     #[arg(short, long, value_name = "NAME")]
     session: Option<String>,
@@ -81,6 +81,7 @@ async fn start(home: Home, options: RunOptions) -> Result<ExitCode, Fault> {
     let caller = Caller { at_terminal: console.can_ask(), ..options.browser.caller() };
     // A named session keeps its tabs from one run to the next.
     let caller = if options.session.is_some() { caller.sharing(&format!("run:{}", session.name)) } else { caller };
+    let is_tidy = caller.unattended && !caller.lasting;
     let max_steps = options.max_steps.unwrap_or(settings.max_steps);
     let mut run = Run { agent: Agent::new(home, caller, settings, console.clone()), console, session, max_steps };
     if options.current_tab {
@@ -91,6 +92,9 @@ async fn start(home: Home, options: RunOptions) -> Result<ExitCode, Fault> {
         return Ok(ExitCode::SUCCESS);
     }
     let outcome = run.task(goal.as_deref(), options.json).await;
+    if is_tidy && outcome.status.is_success() && !outcome.steps.is_empty() {
+        run.agent.close_tabs().await;
+    }
     Ok(match outcome.status {
         status if status.is_success() => ExitCode::SUCCESS,
         Status::Interrupted => ExitCode::from(130),

@@ -52,6 +52,9 @@ pub(crate) struct Action<'a> {
     pub is_last_step: bool,
     /// What will be asked of the top document before that.
     pub checks: Vec<Query>,
+    /// An input is being noted for the trail.
+    pub is_in_move: bool,
+    pub is_undo: bool,
 }
 
 impl<'a> Action<'a> {
@@ -66,7 +69,7 @@ impl<'a> Action<'a> {
             ..Record::default()
         };
         let limit_ms = limit_ms.map_or(DEFAULT_LIMIT_MS, f64::from);
-        Self { page, record, limit_ms, is_last_step: false, checks: Vec::new() }
+        Self { page, record, limit_ms, is_last_step: false, checks: Vec::new(), is_in_move: false, is_undo: false }
     }
 
     pub fn scope() -> Scope {

@@ -76,7 +76,9 @@ impl Page {
             return Err(Fault::new(FaultKind::Stale, cause, "Read the page again"));
         }
         let urls = [self.tab.url()].into_iter().chain(frame_url).collect();
+        self.is_held.set(true);
         self.unless_stopped(self.caller.admit(Question::Press { urls, stake: stake.clone() })).await??;
+        self.is_held.set(false);
         self.approved.set(Some(stake.deed));
         approved.0.push(stake);
         Ok(true)

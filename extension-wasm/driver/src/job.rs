@@ -8,6 +8,7 @@ use std::rc::{Rc, Weak};
 use futures_util::future::{Either, FutureExt, LocalBoxFuture, select};
 use serde_json::Value;
 use tabclaw_engine::traffic::origin_of;
+use tabclaw_protocol::trail::{Input, Move};
 use tabclaw_protocol::wire::{Done, Job, Question, TabChange};
 use tabclaw_protocol::{Fault, FaultKind, Reply, TabId};
 
@@ -18,6 +19,8 @@ pub const UNWINDING_MS: f64 = 500.0;
 /// How often a slow job is looked at, until it has a page to watch.
 const PAGE_CHECK_MS: f64 = 500.0;
 const MOST_TARGETS: usize = 100;
+const MOST_MOVES: usize = 1000;
+const LONGEST_VALUE_BYTES: usize = 20_000;
 
 pub trait Clock {
     /// Milliseconds since 1970.
@@ -31,6 +34,7 @@ pub struct Course<C> {
     cleared: RefCell<Vec<String>>,
     pub changes: RefCell<Vec<TabChange>>,
     targets: RefCell<Vec<String>>,
+    moves: RefCell<Vec<Move>>,
     page: RefCell<Weak<Page>>,
     /// How many waits for the person are open, since when, and how long earlier ones took.
     waits: Cell<(u32, f64, f64)>,
@@ -49,8 +53,8 @@ impl<C: Clock> Drop for Excuse<'_, C> {
 
 impl<C: Clock> Course<C> {
     pub fn new(job: Job) -> Self {
-        let (changes, targets, page, waits, clock) = Default::default();
-        Self { cleared: job.cleared.clone().into(), job, changes, targets, page, waits, clock }
+        let (changes, targets, moves, page, waits, clock) = Default::default();
+        Self { cleared: job.cleared.clone().into(), job, changes, targets, moves, page, waits, clock }
     }
 
     /// The tab that the job is for, if it has one.
@@ -106,6 +110,23 @@ impl<C: Clock> Course<C> {
         }
     }
 
+    pub fn note_move(&self, made: Move) {
+        let mut moves = self.moves.borrow_mut();
+        let other = |what: String| Move { tab: made.tab, ..Move::of(Input::Other, what) };
+        match moves.len() {
+            ..MOST_MOVES if made.value.len() > LONGEST_VALUE_BYTES => {
+                moves.push(other(format!("a value of more than {LONGEST_VALUE_BYTES} bytes")))
+            }
+            ..MOST_MOVES => moves.push(made),
+            MOST_MOVES => moves.push(other(format!("all after the first {MOST_MOVES} inputs of one call"))),
+            _ => {}
+        }
+    }
+
+    pub fn moves(&self) -> Vec<Move> {
+        self.moves.borrow().clone()
+    }
+
     /// Runs `work` until it ends, its deadline passes, its page loops for ever, or `stopped` says why to stop.
     pub async fn supervise(
         &self,
@@ -151,7 +172,7 @@ impl<C: Clock> Course<C> {
             reply.data = Value::Null;
         }
         let (changes, targets) = (self.changes.borrow().clone(), self.targets.borrow().clone());
-        Box::new(Done { job: self.job.id, reply, changes, url, targets })
+        Box::new(Done { job: self.job.id, reply, changes, url, targets, moves: self.moves() })
     }
 
     /// Answers a `Drain`, given every tab that the runner knows.

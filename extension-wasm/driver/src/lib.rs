@@ -19,6 +19,7 @@ mod stuck;
 mod tab;
 mod target;
 pub mod tools;
+mod trail;
 mod view;
 mod world;
 

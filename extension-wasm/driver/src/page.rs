@@ -33,14 +33,16 @@ pub struct Page {
     pub(crate) works_while_paused: Cell<bool>,
     /// What the person last approved in this call.
     pub(crate) approved: Cell<Option<Deed>>,
+    /// The gate did not let the latest press through.
+    pub(crate) is_held: Cell<bool>,
     pub(crate) foresight: RefCell<Foresight>,
 }
 
 impl Page {
     pub fn new(tab: Rc<Tab>, caller: Rc<dyn Caller>) -> Self {
         tab.caller.replace(Some(caller.clone()));
-        let (stopped, runs_own_script, works_while_paused, approved, foresight) = Default::default();
-        Self { tab, caller, stopped, runs_own_script, works_while_paused, approved, foresight }
+        let (stopped, runs_own_script, works_while_paused, approved, is_held, foresight) = Default::default();
+        Self { tab, caller, stopped, runs_own_script, works_while_paused, approved, is_held, foresight }
     }
 
     /// Makes every wait end with `why`, so that the tool can still say how far it got.

@@ -4,6 +4,7 @@ use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 use tabclaw_protocol::TabId;
 use tabclaw_protocol::probe::Overheard;
+use tabclaw_protocol::trail::Move;
 use tabclaw_protocol::wire::Question;
 
 use crate::Outcome;
@@ -43,6 +44,8 @@ pub trait Caller {
     fn give_way(&self, tab: TabId) -> LocalBoxFuture<'_, ()>;
     /// Names something that is about to get input, for the audit log.
     fn note_target(&self, title: String);
+    /// Adds an input to the session's trail.
+    fn note_move(&self, made: Move);
     /// Opens an address in a new background tab of the session.
     fn open_tab<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, Outcome<TabId>>;
     fn progress(&self, message: String);
@@ -82,6 +85,7 @@ impl Scripts {
         "media",
         "stores",
         "requests",
+        "demonstration",
         "lifeline",
         "main",
     ];

@@ -16,6 +16,7 @@ pub mod listing;
 pub mod login;
 pub mod markdown;
 pub mod moments;
+pub mod naming;
 pub mod outline;
 pub mod overlays;
 pub mod pattern;

@@ -35,6 +35,8 @@ pub struct Row {
     pub texts: Vec<String>,
     /// Words after a button tend to be its result rather than its subject.
     pub opens_with_button: bool,
+    /// Its markup calls it a row, a list item or an article.
+    pub is_record: bool,
 }
 
 /// One of many like items in a list.

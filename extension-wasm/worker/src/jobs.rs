@@ -10,6 +10,8 @@ use futures_util::future::{FutureExt, LocalBoxFuture};
 use serde_json::{Value, json};
 use tabclaw_driver::job::{Course, UNWINDING_MS};
 use tabclaw_driver::{Caller, Happening, Outcome, Page};
+use tabclaw_protocol::tools::BrowserCall;
+use tabclaw_protocol::trail::Move;
 use tabclaw_protocol::wire::{Done, FromWorker, Holding, Job, MAX_FRAME_BYTES, Question, TabChange};
 use tabclaw_protocol::{Fault, FaultKind, Reply, TabId};
 use wasm_bindgen_futures::spawn_local;
@@ -127,6 +129,10 @@ impl Caller for Running {
 
     fn note_target(&self, title: String) {
         self.course.note_target(title);
+    }
+
+    fn note_move(&self, made: Move) {
+        self.course.note_move(made);
     }
 
     fn open_tab<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, Outcome<TabId>> {
@@ -256,7 +262,9 @@ pub fn on_tab_opened(source: TabId, tab: TabId, url: &str) {
     running.change(TabChange::Opened(tab));
     registry::known(source).inspect(|source| source.note(Happening::NewTab { tab, url: url.clone() }));
     spawn_local(async move {
-        focus::take_back_from(tab).await;
+        if !matches!(running.job.call, BrowserCall::Demonstrate(_)) {
+            focus::take_back_from(tab).await;
+        }
         match running.admit(Question::Visit { url }).await {
             // If the job has ended meanwhile, the next call on the tab asks again.
             Err(fault)

@@ -3,6 +3,7 @@
 mod bookmarks;
 mod chrome;
 mod debugger;
+mod demonstration;
 mod downloads;
 mod files;
 mod focus;

@@ -8,7 +8,7 @@ use tabclaw_protocol::tools::{BrowserCall as Call, CaptureAction};
 use tabclaw_protocol::wire::TabChange;
 
 use crate::jobs::Running;
-use crate::{bookmarks, chrome, downloads, files, handoff, history, registry, strip, tabs};
+use crate::{bookmarks, chrome, demonstration, downloads, files, handoff, history, registry, strip, tabs};
 
 pub async fn run(running: &Rc<Running>) -> Outcome<Reply> {
     match &running.job.call {
@@ -17,6 +17,7 @@ pub async fn run(running: &Rc<Running>) -> Outcome<Reply> {
         Call::SwitchTab(asked) => tabs::switch(running, asked).await,
         Call::CloseTabs(asked) => tabs::close(running, asked).await,
         Call::Handoff(asked) => Box::pin(handoff::hand_over(running, asked)).await,
+        Call::Demonstrate(asked) => Box::pin(demonstration::record(running, asked)).await,
         Call::HandleDownload(asked) => downloads::handle_download(running, asked).await,
         Call::MoveTab(asked) => strip::move_tabs(running, asked).await,
         Call::AttachTab(_) => strip::attach(running).await,

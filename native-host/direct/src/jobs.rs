@@ -15,6 +15,7 @@ use tabclaw_link::frame::too_large;
 use tabclaw_protocol::declare::TabUse;
 use tabclaw_protocol::text::{address, cited};
 use tabclaw_protocol::tools::{BrowserCall as Call, CloseTabs};
+use tabclaw_protocol::trail::Move;
 use tabclaw_protocol::wire::{FromWorker, Job, Question, TabChange};
 use tabclaw_protocol::{Fault, FaultKind, Reply, TabId};
 use tokio::sync::oneshot;
@@ -243,6 +244,10 @@ impl Caller for Running {
 
     fn note_target(&self, title: String) {
         self.course.note_target(title);
+    }
+
+    fn note_move(&self, made: Move) {
+        self.course.note_move(made);
     }
 
     fn open_tab<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, Outcome<TabId>> {

@@ -29,6 +29,8 @@ pub struct Config {
     pub chrome_args: Vec<String>,
     /// Further folders whose files agents may upload.
     pub folders: Vec<String>,
+    /// `false` keeps no trail of what sessions do.
+    pub trails: Option<bool>,
     ask_seconds: Option<u16>,
     evidence_mb: Option<NonZeroU32>,
     /// For clients that strip the environment: the variables that choose a model.

@@ -77,7 +77,7 @@ impl Pursuit<'_> {
     }
 
     /// Boxed, since the pipeline that it enters is also the one that it is called from.
-    fn call(
+    pub fn call(
         &self,
         tool: &str,
         mut arguments: Value,

@@ -11,6 +11,7 @@ pub mod doctor;
 mod doors;
 mod evidence;
 mod files;
+mod flow;
 mod folders;
 mod gate;
 mod goal;
@@ -27,6 +28,7 @@ mod profiles;
 mod queues;
 pub mod secrets;
 mod sessions;
+pub mod trails;
 mod upgrade;
 mod worker;
 
@@ -34,6 +36,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 pub use life::{Running, start};
+pub use pipeline::STILL_WORKING;
 use tabclaw_link::{Caller, Home, Status, locked};
 use tabclaw_protocol::{TabId, VERSION};
 use tokio::sync::{Notify, Semaphore, watch};
@@ -49,6 +52,7 @@ struct Hub {
     secrets: secrets::SecretsFile,
     gate: gate::Gate,
     audit: audit::Audit,
+    trails: trails::Trails,
     evidence: evidence::Evidence,
     panel: Arc<Mutex<doors::panel::Passes>>,
     model_memory: Arc<tabclaw_deciders::Memory>,
@@ -90,6 +94,7 @@ impl Hub {
     fn release(&self, session: &str) {
         self.browsers.release(session);
         self.evidence.release(session);
+        self.trails.end(session);
         locked(&self.gate.consents).end(session);
     }
 

@@ -55,6 +55,7 @@ pub async fn start(home: Home, foreground: Option<Caller>) -> Result<Option<Runn
         policy_changes: watch::Sender::new(()),
         secrets: SecretsFile::new(&home),
         audit: Audit::new(&home),
+        trails: crate::trails::Trails::new(&home),
         evidence: crate::evidence::Evidence::new(&home),
         panel: Arc::default(),
         model_memory: Arc::default(),

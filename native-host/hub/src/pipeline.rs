@@ -22,7 +22,7 @@ use crate::gate::Inquiry;
 use crate::goal::Pursuit;
 use crate::queues::Turn;
 use crate::worker::{Worker, next_job_id};
-use crate::{Hub, Presence, doctor, evidence, files, job, sessions};
+use crate::{Hub, Presence, doctor, evidence, files, job, sessions, trails};
 
 pub const MAX_CALLS: usize = 1000;
 
@@ -31,6 +31,7 @@ const QUEUE_WAIT: Duration = Duration::from_secs(120);
 
 /// Clients give up on silence, and some of them extend their time limit on progress.
 const HEARTBEAT: Duration = Duration::from_secs(5);
+pub const STILL_WORKING: &str = "Still working after";
 
 const MAX_LABEL_CHARS: usize = 40;
 
@@ -57,7 +58,7 @@ impl Hub {
             tokio::select! {
                 ended = timeout(HEARTBEAT, &mut task) => match ended {
                     Ok(ended) => break ended.unwrap_or_else(|_| Fault::outcome_unknown("the hub failed during the call").into()),
-                    Err(_) => progress(format!("Still working after {} s", began.elapsed().as_secs())),
+                    Err(_) => progress(format!("{STILL_WORKING} {} s", began.elapsed().as_secs())),
                 },
                 Ok(()) = policy_changes.changed(), if pause.is_none() => {
                     pause = self.check_mode().err().inspect(|_| cancel.cancel());
@@ -191,6 +192,14 @@ impl Passage {
                     .await
                     .unwrap_or_else(|| Err(Fault::cancelled()));
             }
+            Call::Hub(HubCall::RunFlow(flow)) => {
+                let _own = hub.enter(&caller.session, caller.lasting);
+                let pursuit = Pursuit { hub, caller, attendant, label: asked.label, routing: request.routing };
+                return cancel
+                    .run_until_cancelled(pursuit.follow(flow, asked.wants_data))
+                    .await
+                    .unwrap_or_else(|| Err(Fault::cancelled()));
+            }
             Call::Evidence(asked) => {
                 entry.action = request.tool.name.into();
                 let (inquiry, _presences) = self.enter(&request.routing, &entry.agent, Grant::Site)?;
@@ -238,7 +247,14 @@ impl Passage {
                 is_captured: hub.evidence.capture_of(session).is_some(),
             }
         };
-        let done = job::watch(inquiry, worker, job, cancel).await?;
+        // Scheduled runs would soon push out the trail that the person is after.
+        let keeps_trail = inquiry.config.trails != Some(false) && entry.agent != doctor::LABEL && !caller.unattended;
+        let whole_move = trails::move_of(&job.call);
+        let mut done = job::watch(inquiry, worker, job, cancel).await?;
+        done.moves.extend(whole_move.filter(|_| done.reply.fault.is_none()));
+        if keeps_trail && !done.moves.is_empty() {
+            hub.trails.extend(session, &entry.agent, done.moves, &*hub.secrets.current()?);
+        }
         drop(turns);
         entry.targets = done.targets;
         if let Some(url) = done.url.filter(|_| entry.url.is_empty()) {

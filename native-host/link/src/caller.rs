@@ -63,6 +63,8 @@ pub struct Caller {
     pub env: BTreeMap<String, String>,
     /// The person is watching a terminal, so questions go there as well as to the browser's window.
     pub at_terminal: bool,
+    /// Nobody is there, so the gate refuses what it would ask about, and no page is handed over.
+    pub unattended: bool,
     /// The caller keeps the account of what models cost, so the goal loop must ask none.
     pub without_models: bool,
 }

@@ -190,4 +190,9 @@ arguments! {
         /// How long to wait. The wait goes on while the person is at work.
         timeout_ms: u32 [default(180_000), within(1000, 1_800_000)],
     }
+
+    pub struct Demonstrate {
+        /// When the recording stops by itself.
+        timeout_ms: u32 [everyday, default(1_800_000), within(1000, 3_600_000)],
+    }
 }

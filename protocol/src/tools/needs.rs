@@ -72,6 +72,7 @@ impl BrowserCall {
     pub fn deadline(&self) -> Duration {
         let asked_ms = match self {
             Self::Handoff(_) => return LONGEST_HANDOFF + LONGEST_CALL,
+            Self::Demonstrate(asked) => return self.tool().patience + Duration::from_millis(asked.timeout_ms.into()),
             Self::Navigate(go) => go.timeout_ms.into(),
             Self::WaitFor(wait) => wait.timeout_ms.into(),
             Self::ScrollUntilFound(search) => search.timeout_ms.into(),

@@ -76,6 +76,8 @@ arguments! {
         page: u32 [everyday, default(1), within(1, 1_000_000)],
         /// Only what matches this CSS selector.
         selector: Option<String>,
+        /// CSS selectors of parts to leave out.
+        exclude: OneOrMany,
         /// The size of a page.
         max_bytes: u32 [default(20_000), within(500, 20_000_000)],
     }

@@ -95,6 +95,10 @@ tools! {
             "Hand the tab to the person for a captcha, login or code, and wait until they are done.",
             "The tab comes forward, and is closed to agents meanwhile. What the person types stays masked. If your \
              client gives up first, call again to go on waiting, or to collect the result.";
+        "chrome_record_person" => Demonstrate: Act, Input, Queued, 30 s,
+            "Record the person showing a task in the tab, until they press Stop.",
+            "The tab comes forward and shows a sign. What they type into masked fields is left out. \
+             `tabclaw record` makes a flow of it.";
         "chrome_handle_download" => HandleDownload: Act, Read, None, 10 s,
             "Wait for a download that this session started, and give its path.", "";
         "chrome_upload_file" => Upload: Act, Input, Queued, 90 s,
@@ -172,6 +176,9 @@ tools! {
         "chrome_act_toward_goal" => Goal: Act, Input, Queued, 300 s,
             "Do a small task on the open page in one call. Says done only when it saw the effect; else hands back.",
             "A hand-back gives the steps done, the reason, and lines whose indices can be used at once.";
+        "chrome_run_flow" => RunFlow: Act, Input, Queued, 600 s,
+            "Run a saved flow, steps in YAML, with no model. It stops at the first failure and shows the page.",
+            "What it extracts is in the reply. Only `tabclaw flow` writes the files that the flow names.";
         "chrome_doctor" => Doctor: Diagnose, Navigate, None, 120 s,
             "Check each link from the client to the page, and give the remedy for any that fails.",
             "It opens a test page in a background tab of its own, clicks there, and closes it.";

@@ -29,6 +29,7 @@ impl Tab {
         let now = self.debugger.now();
         self.overhear(session, method, params);
         self.tap(session, method, params);
+        crate::tools::demonstration::hear(self, method, params);
         if let Some((_, events)) = self.live_mut().listening.as_mut().filter(|(name, _)| name == method) {
             events.extend((events.len() < MOST_GATHERED).then(|| params.clone()));
         }

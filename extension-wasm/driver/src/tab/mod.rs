@@ -129,6 +129,8 @@ pub(crate) struct Live {
     pub failed_frames: HashSet<String>,
     pub dialog: Option<Dialog>,
     pub dialogs_opened: u32,
+    /// While the person demonstrates: what they did that has not been looked at yet, as JSON.
+    pub demonstrated: Option<Vec<String>>,
     /// The tab is being closed on purpose, so its page is not asked.
     pub leaves_willingly: bool,
     /// The sessions that have been asked to pause, and whether they have.

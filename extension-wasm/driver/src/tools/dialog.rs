@@ -4,6 +4,7 @@ use serde_json::json;
 use tabclaw_engine::stakes::{Control, stake_of};
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::tools::{DialogAnswer, HandleDialog};
+use tabclaw_protocol::trail::{Input, Move};
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
 use crate::action::Action;
@@ -51,8 +52,16 @@ pub async fn handle_dialog(page: &Page, asked: &HandleDialog) -> Outcome<Reply> 
         Fault::new(FaultKind::NotFound, format!("Tab {} has no alert, confirm or prompt open", page.tab.id), next)
     })?;
     let accept = asked.action == DialogAnswer::Accept;
+    // Nothing tells a prompt for a password from any other.
+    let is_withheld = accept && asked.prompt_text.as_ref().is_some_and(|text| !text.is_empty());
+    let made = Move { is_withheld, ..Move::of(if accept { Input::Accept } else { Input::Dismiss }, "") };
+    let outset = page.outset();
     if accept && matches!(dialog.kind.as_str(), "confirm" | "prompt") {
-        approve(page, &dialog).await?;
+        let approved = approve(page, &dialog).await;
+        if page.is_held.get() {
+            page.note_move(&outset, Move { is_held: true, ..made.clone() });
+        }
+        approved?;
     }
     let mut action = Action::new(page, None);
     if let Some(record) = page.tab.memory().interrupted.take() {
@@ -63,6 +72,7 @@ pub async fn handle_dialog(page: &Page, asked: &HandleDialog) -> Outcome<Reply> 
         format!("{} the {} {}", if accept { "accepted" } else { "dismissed" }, dialog.kind, cited(&dialog.message));
     let report = Report::new(said, json!({ "action": asked.action, "handled": dialog.data() }));
     let done = action.settle().await.map(|()| report);
+    page.note_move(&outset, made);
     if action.record.before.is_none() && page.tab.live().commits == action.record.commits {
         // No action was being watched, so what the answer changed is not known.
         let mut report = done?;

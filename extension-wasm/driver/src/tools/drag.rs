@@ -4,6 +4,7 @@ use serde_json::json;
 use tabclaw_engine::geometry::{Point, Rect, pointer_path};
 
 use tabclaw_protocol::FaultKind;
+use tabclaw_protocol::trail::{Input, Move};
 
 use super::pointer::{Mark, Press};
 use super::undo::Undoable;
@@ -75,6 +76,7 @@ impl Action<'_> {
         page.post("Input.setInterceptDrags", json!({ "enabled": false }));
         carried.and(released)?;
         self.record.undo.push(Undoable::Never(said.clone()));
+        page.note_move(&page.outset(), Move::of(Input::Other, "a drag"));
         self.settle().await?;
         Ok(Report::new(said, json!({ "isTrusted": true, "coordinates": { "x": end.x, "y": end.y } })))
     }

@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tabclaw_engine::typing::as_switch;
+use tabclaw_engine::line::Line;
+use tabclaw_engine::typing::{Piece, as_switch, pieces};
 use tabclaw_engine::walls::is_captcha;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::tools::Fill;
+use tabclaw_protocol::trail::{Input, Move};
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
 use super::pointer::Press;
@@ -78,11 +80,38 @@ pub(crate) fn not_kept(target: &Target, shows: &str, why: &str) -> Fault {
     Fault::new(FaultKind::NotKept, cause, "Check what form of value the field wants")
 }
 
+fn move_of(line: &Line, field: &Field, entry: Entry) -> Move {
+    let is_placeholder = |piece: &Piece| matches!(piece, Piece::Secret(_) | Piece::Text(""));
+    let old = if entry.append { field.value.as_str() } else { "" };
+    if line.is_toggle() || line.has_state("pressed") {
+        Move::of(if as_switch(entry.text) == Some(false) { Input::Uncheck } else { Input::Check }, "")
+    } else if field.kind == "select"
+        || (!line.takes_text() && matches!(line.role, "combobox" | "listbox" | "radiogroup"))
+    {
+        Move::of(Input::Select, entry.text)
+    } else {
+        let is_masked = field.secret && !(old.is_empty() && pieces(entry.text).iter().all(is_placeholder));
+        Move::typed(Input::Fill, &format!("{old}{}", entry.text), is_masked)
+    }
+}
+
 impl Action<'_> {
     pub async fn fill(&mut self, target: Target, entry: Entry<'_>) -> Outcome<Report> {
         let page = self.page;
         let field: Field = page.ask(&target.world, first_reading(target.id())).await?;
-        let undo = Undoable::of_fill(&target.line, &field);
+        let noting = self.begin_move(Some(&target.line)).await;
+        let said = Box::pin(self.set(&target, &field, entry)).await;
+        self.end_move(noting, move_of(&target.line, &field, entry), &said).await;
+        let mut report = Report::new(said?, json!({ "committed": true }));
+        if (entry.press_enter || entry.submit) && !page.tab.has_dialog() {
+            let submitted = self.submit(&target, entry.submit, &mut report).await;
+            submitted.map_err(|fault| Fault { cause: format!("The field was filled. {}", fault.cause), ..fault })?;
+        }
+        Ok(report)
+    }
+
+    async fn set(&mut self, target: &Target, field: &Field, entry: Entry<'_>) -> Outcome<String> {
+        let undo = Undoable::of_fill(&target.line, field);
         let (line, steps_before) = (&target.line, self.record.undo.len());
         let has_list = matches!(line.role, "combobox" | "listbox" | "radiogroup")
             || line.has_state("haspopup")
@@ -94,33 +123,28 @@ impl Action<'_> {
             "text" | "search" | "email" | "url" | "tel" | "password" | "number" | "textarea"
                 if names_secret(entry.text) && !field.read_only =>
             {
-                self.type_secret(&target, &field, entry).await?
+                self.type_secret(target, field, entry).await?
             }
             _ if names_secret(entry.text) => return Err(only_in_fields()),
-            _ if line.is_toggle() || line.has_state("pressed") => self.set_switch(&target, entry.text).await?,
-            "select" => self.choose_native(&target, entry.text).await?,
+            _ if line.is_toggle() || line.has_state("pressed") => self.set_switch(target, entry.text).await?,
+            "select" => self.choose_native(target, entry.text).await?,
             "date" | "time" | "datetime-local" | "month" | "week" | "color" | "range" if !field.read_only => {
-                self.assign(&target, &field, entry.text).await?
+                self.assign(target, field, entry.text).await?
             }
             "file" => return refuse("takes a file", "Use chrome_upload_file"),
-            _ if field.read_only && has_list => self.choose_from_list(&target, entry.text).await?,
+            _ if field.read_only && has_list => self.choose_from_list(target, entry.text).await?,
             _ if field.read_only => return refuse("is read-only", "Click it, in case it opens a picker"),
             "text" | "search" | "email" | "url" | "tel" | "password" | "number" | "textarea" | "editor" => {
-                self.type_into(&target, &field, entry).await?
+                self.type_into(target, field, entry).await?
             }
-            _ if matches!(line.role, "slider" | "spinbutton") => self.step_to(&target, entry.text).await?,
-            _ if line.takes_text() => self.type_into(&target, &field, entry).await?,
-            _ if has_list => self.choose_from_list(&target, entry.text).await?,
+            _ if matches!(line.role, "slider" | "spinbutton") => self.step_to(target, entry.text).await?,
+            _ if line.takes_text() => self.type_into(target, field, entry).await?,
+            _ if has_list => self.choose_from_list(target, entry.text).await?,
             _ => return refuse("is not a field", "Click it with chrome_interact_index, or fill the field beside it"),
         };
         self.record.undo.truncate(steps_before);
         self.record.undo.push(undo);
-        let mut report = Report::new(said, json!({ "committed": true }));
-        if (entry.press_enter || entry.submit) && !page.tab.has_dialog() {
-            let submitted = self.submit(&target, entry.submit, &mut report).await;
-            submitted.map_err(|fault| Fault { cause: format!("The field was filled. {}", fault.cause), ..fault })?;
-        }
-        Ok(report)
+        Ok(said)
     }
 
     /// By the button or by Enter, never both.
@@ -140,11 +164,17 @@ impl Action<'_> {
             return Ok(());
         }
         report.data["submitMethod"] = json!("pressEnter");
-        self.watch(None, &[&target.world]).await?;
-        page.send_input(Events::default().named_key("Enter", 0)).await?;
-        self.record.undo.push(Undoable::Never("pressed Enter".into()));
-        report.rows[0] += " and pressed Enter";
-        self.settle().await
+        let noting = self.begin_move(None).await;
+        let pressed = async {
+            self.watch(None, &[&target.world]).await?;
+            page.send_input(Events::default().named_key("Enter", 0)).await?;
+            self.record.undo.push(Undoable::Never("pressed Enter".into()));
+            report.rows[0] += " and pressed Enter";
+            self.settle().await
+        };
+        let pressed = pressed.await;
+        self.end_move(noting, Move::of(Input::Keys, "Enter"), &pressed).await;
+        pressed
     }
 
     async fn set_switch(&mut self, target: &Target, text: &str) -> Outcome<String> {

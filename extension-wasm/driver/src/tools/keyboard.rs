@@ -6,8 +6,10 @@ use tabclaw_engine::walls::is_captcha;
 use tabclaw_engine::words::counted;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::tools::{Keyboard, SelectorType};
+use tabclaw_protocol::trail::{Input, Move};
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
+use super::fill::When;
 use super::secret::{names_secret, only_in_fields};
 use super::undo::Undoable;
 use crate::action::Action;
@@ -22,6 +24,20 @@ const MOST_STROKES: usize = 5000;
 impl Action<'_> {
     /// Sends keys to `target`, or to wherever the focus is.
     pub async fn keys(&mut self, target: Option<Target>, strokes: Strokes, delay_ms: u32) -> Outcome<Report> {
+        let noting = self.begin_move(target.as_ref().map(|target| &target.line)).await;
+        let mut made = Move::default();
+        let outcome = Box::pin(self.send_keys(target, strokes, delay_ms, &mut made)).await;
+        self.end_move(noting, made, &outcome).await;
+        outcome
+    }
+
+    async fn send_keys(
+        &mut self,
+        target: Option<Target>,
+        strokes: Strokes,
+        delay_ms: u32,
+        made: &mut Move,
+    ) -> Outcome<Report> {
         let page = self.page;
         let (said, events): (String, Vec<Events>) = match &strokes {
             Strokes::Keys(keys) => {
@@ -83,6 +99,7 @@ impl Action<'_> {
         if target.as_ref().is_some_and(|target| is_captcha(&target.line)) {
             return Err(captcha());
         }
+        *made = move_of(page, target.as_ref(), &strokes).await;
         let count = events.len();
         for (at, stroke) in events.into_iter().enumerate() {
             let sent = async {
@@ -99,6 +116,25 @@ impl Action<'_> {
         self.settle().await?;
         Ok(Report::new(said + &place.unwrap_or_default(), json!({ "isTrusted": true })))
     }
+}
+
+/// Letters are kept only where they are known to go into a field that is not masked.
+async fn move_of(page: &Page, target: Option<&Target>, strokes: &Strokes) -> Move {
+    let (input, value, letters) = match strokes {
+        Strokes::Text(text) => (Input::Type, text.clone(), text.clone()),
+        Strokes::Keys(keys) => {
+            let names: Vec<String> = keys.iter().map(|key| key.name()).collect();
+            let letters = keys.iter().map(|key| if key.key == "Tab" { "\t" } else { &key.text });
+            (Input::Keys, names.join(" "), letters.collect())
+        }
+    };
+    let Some(target) = target.filter(|_| !letters.trim().is_empty()) else { return Move::typed(input, &value, false) };
+    let field = page.field(&target.world, target.id(), "", When::Now).await;
+    let is_masked = field.map_or(true, |field| {
+        let leaves: &[char] = if matches!(&*field.kind, "textarea" | "editor") { &['\t'] } else { &['\t', '\r', '\n'] };
+        field.secret || letters.trim_end().contains(leaves)
+    });
+    Move::typed(input, &value, is_masked)
 }
 
 pub async fn keyboard(page: &Page, asked: &Keyboard) -> Outcome<Reply> {

@@ -24,7 +24,8 @@ struct Document {
 
 pub async fn get_markdown(page: &Page, asked: &GetMarkdown) -> Outcome<Reply> {
     let selector = asked.selector.clone().filter(|selector| !selector.trim().is_empty());
-    let scope = Scope { selector, listeners: false, prose: true, ..Scope::whole() };
+    let exclude = asked.exclude.0.iter().filter(|selector| !selector.trim().is_empty()).cloned().collect();
+    let scope = Scope { selector, exclude, listeners: false, prose: true, ..Scope::whole() };
     let options = Options { links: asked.include_links, main_only: asked.fit && scope.selector.is_none() };
     let document = convert(page, &page.top().await?, &scope, options, 0).await?;
     if let Some(selector) = scope.selector.filter(|_| document.matches == 0) {

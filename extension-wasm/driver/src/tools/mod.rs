@@ -7,6 +7,7 @@ pub(crate) mod cdp;
 mod checks;
 pub(crate) mod computer;
 pub(crate) mod console;
+pub mod demonstration;
 pub(crate) mod dialog;
 mod drag;
 mod dropdown;
@@ -103,6 +104,7 @@ pub async fn run(page: &Page, call: &Call, files: &[Blob]) -> Outcome<Reply> {
         | Call::AttachTab(_)
         | Call::DetachTab(_)
         | Call::Handoff(_)
+        | Call::Demonstrate(_)
         | Call::HandleDownload(_)
         | Call::CreateGroup(_)
         | Call::UpdateGroup(_)

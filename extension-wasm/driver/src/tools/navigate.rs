@@ -4,6 +4,7 @@ use serde_json::json;
 use tabclaw_engine::walls::wall_in;
 use tabclaw_protocol::text::address;
 use tabclaw_protocol::tools::{HistoryStep, Navigate};
+use tabclaw_protocol::trail::{Input, Move};
 use tabclaw_protocol::wire::Question;
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
@@ -42,8 +43,15 @@ impl<'a> Destination<'a> {
 
 pub async fn navigate(page: &Page, asked: &Navigate) -> Outcome<Reply> {
     let destination = Destination::of(asked)?;
-    let from = page.tab.url();
+    let (from, outset) = (page.tab.url(), page.outset());
     let mut report = go(page, &destination, asked.timeout_ms).await?;
+    let made = match destination {
+        Destination::Address(url) => Move::of(Input::Open, url),
+        Destination::History(HistoryStep::Back) => Move::of(Input::Back, ""),
+        Destination::History(HistoryStep::Forward) => Move::of(Input::Forward, ""),
+        Destination::Reload => Move::of(Input::Reload, ""),
+    };
+    page.note_move(&outset, made);
     if matches!(destination, Destination::Address(_)) && from != page.tab.url() && from != "about:blank" {
         page.remember(Undoable::Navigation);
     }

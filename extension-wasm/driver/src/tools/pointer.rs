@@ -8,6 +8,7 @@ use tabclaw_engine::keys::modifier_bits;
 use tabclaw_engine::line::{Kind, Line};
 use tabclaw_engine::walls::is_captcha;
 use tabclaw_protocol::tools::{CoordinateSpace, Gesture, Interact};
+use tabclaw_protocol::trail::{Input, Move};
 use tabclaw_protocol::{Fault, FaultKind, Reply, Spot};
 
 use super::drag::Drag;
@@ -17,11 +18,13 @@ use crate::approval::{Approved, Trigger, captcha};
 use crate::effects::Report;
 use crate::input::{Button, Events};
 use crate::target::{Target, nothing_named};
+use crate::trail::tap_on;
 use crate::view::Scope;
 use crate::{Outcome, Page};
 
 const MOST_ATTEMPTS: usize = 4;
 const APPROACH_STEPS: u32 = 10;
+const LONG_PRESS_MS: u32 = 400;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Press {
@@ -44,6 +47,21 @@ impl Press {
             Gesture::Click | Gesture::Drag => (Button::Left, 1),
         };
         Self { button, count, modifiers, ..Self::CLICK }
+    }
+
+    fn as_move(self, line: Option<&Line>) -> Move {
+        let other = |what: &str| Move::of(Input::Other, what);
+        let Some(line) = line else { return other("a press at a point that is on no control") };
+        let input = match (self.button, self.count) {
+            _ if self.modifiers != 0 => return other("a press with a key held down"),
+            (Button::Right, _) => Input::RightTap,
+            (_, 0) => Input::Hover,
+            (_, 1) if self.hold_ms >= LONG_PRESS_MS => Input::LongPress,
+            (_, 1) => tap_on(line),
+            (_, 2) => Input::DoubleTap,
+            _ => return other("a triple click"),
+        };
+        Move::of(input, "")
     }
 
     fn verb(self) -> &'static str {
@@ -201,6 +219,20 @@ impl Page {
 impl Action<'_> {
     /// Presses, waits for what that caused, and says what it did.
     pub async fn press(&mut self, mark: Mark, press: Press) -> Outcome<Report> {
+        let line = match &mark {
+            Mark::Element(target) => Some(&target.line),
+            // On a canvas or a slider it is the point that counts.
+            Mark::Point(_, line) => {
+                line.as_deref().filter(|line| line.is_interactive() && line.tag != "canvas" && line.role != "slider")
+            }
+        };
+        let (made, noting) = (press.as_move(line), self.begin_move(line).await);
+        let outcome = Box::pin(self.press_mark(mark, press)).await;
+        self.end_move(noting, made, &outcome).await;
+        outcome
+    }
+
+    async fn press_mark(&mut self, mark: Mark, press: Press) -> Outcome<Report> {
         let page = self.page;
         let title = page.title_of(&mark);
         let (point, line) = match mark {

@@ -12,6 +12,7 @@ use tabclaw_engine::registry::Identity;
 use tabclaw_engine::snapshot::{Options, snapshot};
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::tools::{CoordinateSpace, Direction, OnFound, Scroll, ScrollUntilFound, SearchType};
+use tabclaw_protocol::trail::{Input, Move};
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
 use super::grep::Effort;
@@ -131,7 +132,11 @@ impl Action<'_> {
         // The scroll event comes with the next frame, and intersection observers with the one after.
         page.next_frames(&scroller.world, 2).await?;
         self.record.has_effect = true;
+        let mutations = self.record.mutations;
         self.settle().await?;
+        if self.record.mutations > mutations && !self.is_in_move {
+            page.note_move(&page.outset(), Move::of(Input::Scroll, scroller.direction.word()));
+        }
         let now: Scrolled =
             page.call(&scroller.world, "scrollBox", json!({ "id": scroller.id, "across": across })).await?;
         Ok(Scrolled { moved, ..now })

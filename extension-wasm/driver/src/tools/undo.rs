@@ -3,6 +3,7 @@
 use serde_json::json;
 use tabclaw_engine::line::{Handle, Line};
 use tabclaw_protocol::tools::HistoryStep;
+use tabclaw_protocol::trail::{Input, Move};
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
 use super::fill::{Entry, Field};
@@ -127,18 +128,28 @@ pub async fn undo(page: &Page) -> Outcome<Reply> {
             cannot(format!("The choice of {} cannot be undone", line.title()), "Choose another")
         }
         Some(Undoable::Navigation) => {
+            let outset = page.outset();
             let mut report = go(page, &Destination::History(HistoryStep::Back), GOING_BACK_MS).await?;
+            page.note_move(&outset, Move { is_undo: true, ..Move::of(Input::Back, "") });
             report.rows.insert(0, "went back; whatever the page saved meanwhile stays saved".into());
             (report.data["revertedAction"], report.data["previousUrl"]) = (json!("navigate"), json!(page.tab.url()));
             Ok(report.into())
         }
         Some(Undoable::Value { line, old }) => {
             let (mut action, index) = (Action::new(page, None), page.show(&line));
+            action.is_undo = true;
             let restored = async {
                 let target = page.target_at(index).await?;
                 match &old {
                     Some(text) => action.fill(target, Entry { text, ..Entry::default() }).await.map(drop),
-                    None => action.restore_secret(line.handle).await,
+                    None => {
+                        let noting = action.begin_move(Some(&line)).await;
+                        let restored = action.restore_secret(line.handle).await;
+                        action
+                            .end_move(noting, Move { is_withheld: true, ..Move::of(Input::Fill, "") }, &restored)
+                            .await;
+                        restored
+                    }
                 }
             };
             let data = json!({ "revertedAction": "fill", "targetIndex": index, "restoredValue": old });

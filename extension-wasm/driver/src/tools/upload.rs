@@ -5,6 +5,7 @@ use tabclaw_engine::line::Line;
 use tabclaw_engine::words::counted;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::tools::{InsertMedia, Upload};
+use tabclaw_protocol::trail::{Input, Move};
 use tabclaw_protocol::{Blob, Fault, FaultKind, Reply};
 
 use super::pointer::Press;
@@ -125,10 +126,13 @@ impl Action<'_> {
 pub async fn upload_file(page: &Page, asked: &Upload, files: &[Blob]) -> Outcome<Reply> {
     let target = page.target_if_named(asked.index, asked.selector.as_deref()).await?;
     let mut action = Action::new(page, None);
+    let noting = action.begin_move(target.as_ref().map(|target| &target.line)).await;
     let done = match action.upload(target, files).await {
         Ok(how) => action.say_given(files, how).await,
         Err(fault) => Err(fault),
     };
+    let paths: Vec<&str> = files.iter().filter_map(|file| file.path.as_deref()).collect();
+    action.end_move(noting, Move::of(Input::Upload, paths.join("\n")), &done).await;
     action.conclude(done, false).await
 }
 

@@ -50,7 +50,7 @@ impl Surroundings {
         }
         line.behind_modal = !in_front;
         if let Some(beside) = item.said(":beside") {
-            let own = Row { element: item.id(), texts: Vec::new(), opens_with_button: false };
+            let own = Row { element: item.id(), texts: Vec::new(), opens_with_button: false, is_record: false };
             let mut row = line.row.as_deref().cloned().unwrap_or(own);
             let lacks = |text: &String| has_words(text) && !row.texts.contains(text);
             let texts: Vec<String> = beside.lines().map(|text| steady(&tidy(text))).filter(lacks).collect();
@@ -95,5 +95,6 @@ fn row_of(row: Item) -> Row {
     let is_content = |item: &Item| is_widget(role_of(*item)) || has_words(&item.node().text);
     let opens_with_button = row.descendants().find(is_content).is_some_and(|first| role_of(first) == "button");
     let texts = texts.take(most).map(|text| steady(&text.chars().take(120).collect::<String>()));
-    Row { element: row.id(), texts: texts.collect(), opens_with_button }
+    let is_record = matches!(row.attribute("role").unwrap_or(row.tag()), "tr" | "row" | "li" | "listitem" | "article");
+    Row { element: row.id(), texts: texts.collect(), opens_with_button, is_record }
 }

@@ -19,7 +19,7 @@ const LONGEST_REASON: usize = 500;
 const CHECK_MS: f64 = 100.0;
 const PROGRESS_MS: f64 = 5000.0;
 
-pub async fn hand_over(running: &Rc<Running>, asked: &Handoff) -> Outcome<Reply> {
+pub fn check_window() -> Outcome<()> {
     if !identity::has_windows() {
         let next = "Use the personal browser, or `--browser headed` with a --profile that keeps the login";
         return Err(Fault::new(
@@ -28,6 +28,11 @@ pub async fn hand_over(running: &Rc<Running>, asked: &Handoff) -> Outcome<Reply>
             next,
         ));
     }
+    Ok(())
+}
+
+pub async fn hand_over(running: &Rc<Running>, asked: &Handoff) -> Outcome<Reply> {
+    check_window()?;
     let reason = asked.reason.trim();
     if reason.is_empty() || reason.chars().count() > LONGEST_REASON {
         let cause = format!("The reason must have 1 to {LONGEST_REASON} characters");

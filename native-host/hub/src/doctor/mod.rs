@@ -21,6 +21,9 @@ use crate::policy::PolicyFile;
 use crate::profiles::Profiles;
 use crate::secrets::SecretsFile;
 
+/// The client's name in the calls of the trial.
+pub(crate) const LABEL: &str = "Tabclaw doctor";
+
 /// What can be checked when no hub answers. `fault` says why none does.
 pub fn without_hub(home: &Home, fault: Fault) -> Reply {
     let mut report = Report::default();

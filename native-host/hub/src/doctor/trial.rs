@@ -77,7 +77,7 @@ impl Trial<'_> {
 
     async fn call(&self, tool: &str, mut arguments: Value) -> Result<String, Fault> {
         arguments["sessionId"] = json!(self.session_id);
-        let call = ToolCall { tool: tool.into(), arguments, label: "Tabclaw doctor".into(), ..ToolCall::default() };
+        let call = ToolCall { tool: tool.into(), arguments, label: super::LABEL.into(), ..ToolCall::default() };
         let reply = self.hub.call(self.caller.clone(), call, Attendant::nobody()).await;
         reply.fault.map_or(Ok(reply.text), |fault| Err(Fault { cause: format!("{tool}: {}", fault.cause), ..fault }))
     }

@@ -19,6 +19,9 @@ impl Inquiry {
     }
 
     async fn route(&self, prompt: &Prompt) -> Result<Option<Asking>, Fault> {
+        if self.caller.unattended {
+            return Ok(None);
+        }
         if self
             .caller
             .browser

@@ -47,6 +47,10 @@ impl Inquiry {
 
     /// Checks what a call names, and writes back the full forms of its addresses. Returns their origins.
     pub async fn authorise(&self, call: &mut BrowserCall) -> Result<Vec<String>, Fault> {
+        if self.caller.unattended && matches!(call, BrowserCall::Handoff(_)) {
+            let next = "Do this part yourself, or run it while you are there";
+            return Err(Fault::new(FaultKind::Refused, "A person is needed, and this run is unattended", next));
+        }
         if let Some(grant) = call.browser_grant() {
             self.require(grant, None, false, Manner::MayAsk).await?;
         }

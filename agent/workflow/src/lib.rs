@@ -1,0 +1,7 @@
+//! Workflows: chains of goals that one agent works through, in droidclaw's JSON format.
+
+mod file;
+mod run;
+
+pub use file::{Step, Workflow};
+pub use run::{Report, StepReport, run};

@@ -1,0 +1,144 @@
+//! Works through the steps in one session, so that each sees what those before it found.
+
+use std::pin::pin;
+
+use serde::Serialize;
+use serde_json::json;
+use tabclaw_agent::{Agent, Outcome, Session, Status};
+use tabclaw_link::toolset::Tools;
+use tabclaw_protocol::text::{address, cited, quoted};
+use tabclaw_protocol::{Fault, FaultKind};
+
+use crate::{Step, Workflow};
+
+#[derive(Serialize)]
+pub struct Report {
+    pub name: String,
+    pub success: bool,
+    pub steps: Vec<StepReport>,
+    /// All of it, for a person.
+    pub reply: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StepReport {
+    pub goal: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub app: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    pub success: bool,
+    pub status: Status,
+    pub steps_used: usize,
+    pub answer: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// As in droidclaw, a step that fails does not stop the next. `begin` is told of each step as it starts.
+pub async fn run(
+    agent: &Agent,
+    workflow: &Workflow,
+    begin: impl Fn(usize, &Step),
+    stop: impl Future<Output = ()>,
+) -> Report {
+    let (mut session, mut stop, mut steps) = (Session::default(), pin!(stop), Vec::<StepReport>::new());
+    let (mut is_ended, mut is_lost, mut unbegun) = (false, false, String::new());
+    for (number, step) in (1..).zip(&workflow.steps) {
+        is_lost &= step.url.is_none() && step.app.is_none();
+        let outcome = if is_ended {
+            not_run("the workflow was stopped")
+        } else if is_lost {
+            not_run("the page or app that it works in did not open")
+        } else {
+            begin(number, step);
+            let ready = tokio::select! {
+                ready = prepare(agent, step) => ready,
+                () = &mut stop => Err((Status::Interrupted, Fault::cancelled())),
+            };
+            match ready {
+                Ok(()) => {
+                    let goal = wording(agent, step, &std::mem::take(&mut unbegun));
+                    agent.run(&mut session, Some(&goal), step.max_steps, &mut stop).await
+                }
+                Err((status, fault)) => {
+                    is_lost = true;
+                    unbegun +=
+                        &format!("\nThe earlier step {} could not begin, so it has no result.", cited(&step.goal));
+                    Outcome::stopped(status, fault)
+                }
+            }
+        };
+        is_ended |= matches!(outcome.status, Status::Interrupted | Status::Capped);
+        steps.push(report(step, outcome));
+    }
+    let rows = (1..).zip(&steps).map(|(number, step)| {
+        let said = [&step.answer].into_iter().chain(&step.error).flat_map(|text| text.lines());
+        let said = String::from_iter(said.map(|line| format!("\n   {line}")));
+        format!("{number}. [{}] {}{said}\n", step.status.word().replace('_', " "), step.goal)
+    });
+    let done = steps.iter().filter(|step| step.success).count();
+    let reply = format!("{}{}: {done} of {} done", String::from_iter(rows), workflow.name, steps.len());
+    Report { name: workflow.name.clone(), success: done == steps.len(), steps, reply }
+}
+
+fn not_run(why: &str) -> Outcome {
+    Outcome::stopped(Status::Failed, Fault::new(FaultKind::Cancelled, format!("Not run: {why}"), "See the steps above"))
+}
+
+/// Opens the step's page. With no model to read `formData`, it is filled in here.
+async fn prepare(agent: &Agent, step: &Step) -> Result<(), (Status, Fault)> {
+    let (tools, failed) = (agent.tools(), |fault| Err((Status::Failed, fault)));
+    if let Some(app) = &step.app {
+        let cause = format!("The app {} needs an Android device, which this Tabclaw cannot drive", cited(app));
+        return failed(Fault::new(FaultKind::NotFound, cause, "Give the step a url in place of its app"));
+    }
+    if let Some(url) = &step.url {
+        let opened = tools.call("chrome_navigate", json!({ "url": url })).await;
+        opened.fault.map_or(Ok(()), failed)?;
+        if let Some(status) = opened.data["status"].as_u64().filter(|status| *status >= 400) {
+            let cause = format!("{} answered with status {status}", address(url));
+            return failed(Fault::new(FaultKind::Unreachable, cause, "Check the step's url"));
+        }
+    }
+    if step.form_data.is_empty() || !agent.settings.models.is_empty() {
+        return Ok(());
+    }
+    let fields = Vec::from_iter(step.form_data.iter().map(|(query, value)| json!({ "query": query, "value": value })));
+    tools.call("chrome_form_pipeline", json!({ "fields": fields, "maxSteps": 200 })).await.fault.map_or(Ok(()), failed)
+}
+
+fn wording(agent: &Agent, step: &Step, unbegun: &str) -> String {
+    let mut goal = step.goal.clone();
+    if agent.settings.models.is_empty() {
+        return goal;
+    }
+    if !step.form_data.is_empty() {
+        goal += "\n\nFill in these fields with exactly these values:";
+        goal.extend(step.form_data.iter().map(|(label, value)| format!("\n- {label}: {}", quoted(value))));
+    }
+    goal.extend(step.url.iter().map(|url| format!("\n\nYour tab is at {}.", address(url))));
+    goal + unbegun
+}
+
+fn report(step: &Step, outcome: Outcome) -> StepReport {
+    let success = outcome.status.is_success();
+    let missing = outcome.missing.iter().map(|what| format!("Missing: {what}"));
+    let refused = outcome.refused.iter().map(|what| format!("Not allowed: {what}"));
+    let error = outcome.error.map(|fault| fault.to_string());
+    let mut why = Vec::from_iter(error.into_iter().chain(missing).chain(refused));
+    if why.is_empty() {
+        why.push(format!("It ended as {}", outcome.status.word()));
+    }
+    StepReport {
+        goal: step.goal.clone(),
+        app: step.app.clone(),
+        url: step.url.clone(),
+        success,
+        status: outcome.status,
+        steps_used: outcome.steps.len(),
+        answer: outcome.answer,
+        error: (!success).then(|| why.join("\n")),
+    }
+}
