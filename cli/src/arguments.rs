@@ -183,8 +183,8 @@ pub enum ProfileChange {
 
 #[derive(Args)]
 pub struct GrantOptions {
-    /// The hosts
-    #[arg(value_name = "HOST", required_unless_present_any = ["history", "bookmarks"])]
+    /// The hosts; app:PACKAGE for an Android app
+    #[arg(value_name = "HOST", required_unless_present_any = ["history", "bookmarks", "device_shell", "device_files"])]
     pub hosts: Vec<HostPattern>,
     /// Running script and raw DevTools commands on those hosts
     #[arg(long, requires = "hosts")]
@@ -198,6 +198,12 @@ pub struct GrantOptions {
     /// Reading and changing the bookmarks
     #[arg(long)]
     pub bookmarks: bool,
+    /// Running any command on an Android device
+    #[arg(long)]
+    pub device_shell: bool,
+    /// Copying files from and to an Android device
+    #[arg(long)]
+    pub device_files: bool,
 }
 
 #[derive(Subcommand)]
@@ -241,7 +247,10 @@ pub struct BrowserOptions {
     /// Adopt a browser on this machine that has a debugging port, like http://127.0.0.1:9222
     #[arg(long, value_name = "URL", conflicts_with_all = ["browser", "profile"])]
     pub cdp: Option<String>,
-    /// Allow a site, and script on it, without asking: HOST, HOST:PORT, *.example.com, or * for all public sites (without script); may be repeated
+    /// The Android device to use: its serial, or HOST:PORT to connect to it
+    #[arg(long, value_name = "SERIAL")]
+    pub device: Option<String>,
+    /// Allow a site, and script on it, without asking: HOST, HOST:PORT, *.example.com, * for all public sites (without script), or app:PACKAGE; may be repeated
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     pub allow: Vec<HostPattern>,
     /// Ask nobody: refuse at once whatever needs an approval or a handoff
@@ -252,8 +261,8 @@ pub struct BrowserOptions {
 impl BrowserOptions {
     pub fn caller(self) -> Caller {
         let browser = self.cdp.as_ref().map(|_| BrowserKind::Adopted).or(self.browser);
-        let Self { cdp, profile, allow, unattended, .. } = self;
-        Caller { browser, cdp, profile, allow, unattended, ..Caller::this_process() }
+        let Self { cdp, device, profile, allow, unattended, .. } = self;
+        Caller { browser, cdp, device, profile, allow, unattended, ..Caller::this_process() }
     }
 }
 

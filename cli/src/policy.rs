@@ -14,6 +14,14 @@ use tabclaw_protocol::text::address;
 use crate::arguments::GrantOptions;
 use crate::output::say;
 
+/// The grants that are for no one site, with their words.
+const SITELESS: [(Grant, &str); 4] = [
+    (Grant::History, "history"),
+    (Grant::Bookmarks, "bookmarks"),
+    (Grant::DeviceShell, "device's shell"),
+    (Grant::DeviceFiles, "device's files"),
+];
+
 pub fn listed(items: &[impl ToString]) -> String {
     items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
 }
@@ -40,9 +48,9 @@ impl GrantOptions {
                 .iter()
                 .map(move |host| (Change::Grant(Some(host.clone()), grant, is_given), format!("{words} {host}")))
         });
-        let others = [(self.history, Grant::History, "history"), (self.bookmarks, Grant::Bookmarks, "bookmarks")];
-        let others = others.into_iter().filter(|(is_asked, ..)| *is_asked);
-        on_sites.chain(others.map(|(_, grant, word)| (Change::Grant(None, grant, is_given), word.into()))).collect()
+        let others = [self.history, self.bookmarks, self.device_shell, self.device_files];
+        let others = others.into_iter().zip(SITELESS).filter(|(is_asked, _)| *is_asked);
+        on_sites.chain(others.map(|(_, (grant, word))| (Change::Grant(None, grant, is_given), word.into()))).collect()
     }
 }
 
@@ -76,7 +84,7 @@ pub async fn revoke(home: Home, options: GrantOptions) -> Result<ExitCode, Fault
 
 pub async fn approvals(home: Home, level: Approvals, host: Option<HostPattern>) -> Result<ExitCode, Fault> {
     let host = host.unwrap_or(HostPattern::AnyPublic);
-    if level == Approvals::Off && host == HostPattern::AnyPublic {
+    if level == Approvals::Off && matches!(host, HostPattern::AnyPublic | HostPattern::AnyApp) {
         return Err(Fault::bad_arguments("Approvals are lifted for one site at a time", "Name its host"));
     }
     let said = format!("Approvals are {} for {host}", level.word());
@@ -114,10 +122,9 @@ pub fn sites(home: &Home, as_json: bool) -> Result<ExitCode, Fault> {
     if sites.is_empty() {
         say("No site is allowed or denied. The first use of each asks you.");
     }
-    ["history", "bookmarks"]
-        .iter()
-        .filter(|grant| policy[grant] == true)
-        .for_each(|grant| say(format_args!("Agents may use your {grant}.")));
+    for (_, words) in SITELESS.iter().filter(|(grant, _)| policy[text(&json!(grant))] == true) {
+        say(format_args!("Agents may use your {words}."));
+    }
     if policy["mode"] != "on" {
         say(format_args!("Tabclaw is {}. `tabclaw resume` lets agents go on.", text(&policy["mode"])));
     }

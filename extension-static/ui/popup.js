@@ -18,6 +18,8 @@ import { make, part, say, translate } from './parts.js';
  * @property {string[]} [sessionSites]
  * @property {boolean} [history]
  * @property {boolean} [bookmarks]
+ * @property {boolean} [device_shell]
+ * @property {boolean} [device_files]
  */
 
 const REFRESH_MS = 1000;
@@ -88,7 +90,8 @@ function grantsOf(state) {
       approvals && `approvals_${approvals}`,
     ]),
   );
-  const others = /** @type {const} */ (['history', 'bookmarks']).filter((grant) => state[grant]);
+  const siteless = /** @type {const} */ (['history', 'bookmarks', 'device_shell', 'device_files']);
+  const others = siteless.filter((grant) => state[grant]);
   return [
     ...(state.sessionSites ?? []).map((site) => ofSite(site, ['thisSession'])),
     ...stored,

@@ -54,6 +54,10 @@ pub enum Grant {
     Credentials,
     History,
     Bookmarks,
+    /// Any command on an Android device.
+    DeviceShell,
+    /// Copying files from and to an Android device.
+    DeviceFiles,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,7 +72,7 @@ pub struct Prompt {
     pub wish: Wish,
     /// The name that the client gave itself.
     pub agent: String,
-    /// Both are empty for history and bookmarks.
+    /// A host, or `app:` and a package. Both are empty for a grant that is for no one site.
     pub host: String,
     pub url: String,
 }
@@ -94,6 +98,8 @@ impl Prompt {
             Wish::Grant(Grant::Credentials) => format!("see the cookies and credentials of {host}"),
             Wish::Grant(Grant::History) => "read the browsing history".into(),
             Wish::Grant(Grant::Bookmarks) => "use the bookmarks".into(),
+            Wish::Grant(Grant::DeviceShell) => "run shell commands on your Android device".into(),
+            Wish::Grant(Grant::DeviceFiles) => "copy files from and to your Android device".into(),
             Wish::Press(Stake { deed, control, amount }) => {
                 let amount = amount.as_ref().map(|amount| format!(" of {}", cited(amount))).unwrap_or_default();
                 format!("press {} on {host}, which looks set to {}{amount}", cited(control), deed.phrase())

@@ -11,6 +11,8 @@ pub enum FaultKind {
     /// The policy gate said no.
     Refused,
     NoBrowser,
+    /// No Android device can be reached.
+    NoDevice,
     NoTab,
     TabClosed,
     TabCrashed,
@@ -35,6 +37,8 @@ pub enum FaultKind {
     OutcomeUnknown,
     /// Chrome refused or failed a request.
     Browser,
+    /// An Android device did.
+    Device,
     Io,
 }
 

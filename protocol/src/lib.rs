@@ -4,6 +4,7 @@
 
 #[macro_use]
 pub mod declare;
+pub mod android;
 pub mod consent;
 pub mod evidence;
 mod fault;

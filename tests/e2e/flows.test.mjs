@@ -194,7 +194,7 @@ test('a mistake anywhere in the file is named before anything runs', async () =>
   const wrong = await on(page, '- assertVisibel: x');
   assert.deepEqual([wrong.code, wrong.success], [2, false]);
   assert.match(wrong.error, /flow.yaml:5: .*The nearest is assertVisible/);
-  assert.match((await on(page, '- home')).error, /flow.yaml:5: home is a step for an Android device/);
+  assert.match((await on(page, '- home\n- hover: A')).error, /flow.yaml:6: this hover is a step for a browser/);
   assert.match((await on(page, '- back', { args: ['--check'] })).reply, /is valid: 2 steps/);
   assert.match((await on(page, '- back', { args: ['-p', 'a=b'] })).error, /no parameter "a"/);
   assert.deepEqual(agent.site.reports, []);

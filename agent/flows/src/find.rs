@@ -213,7 +213,14 @@ pub fn find(page: &Survey, target: &Target, need: Need, is_exact: bool) -> Found
             .as_deref()
             .filter(|it| !it.is_empty() && !it.contains('#') && !it.starts_with("javascript:") && !it.ends_with('…'))
     };
-    match places.len() == 1 || href(&places[0]).is_some() && places.iter().all(|at| href(at) == href(&places[0])) {
+    // A row and the switch in it that goes by its name.
+    let is_one_row = matches!(places[..], [row, switch] if need == Need::Press
+        && need_of(&page.elements[switch]) == Need::Toggle
+        && lineage(page, switch).skip(1).any(|node| node == page.elements[row].node));
+    match places.len() == 1
+        || is_one_row
+        || href(&places[0]).is_some() && places.iter().all(|at| href(at) == href(&places[0]))
+    {
         true => Found::One(places[0], best),
         false => Found::Several(places),
     }

@@ -136,7 +136,19 @@ impl Verb {
     }
 }
 
+impl Flow {
+    pub fn needs_device(&self) -> bool {
+        !self.app_id.is_empty() || self.steps.iter().any(|step| step.verb.needs_device())
+    }
+}
+
 impl Step {
+    pub(crate) fn needs_browser(&self) -> bool {
+        use Verb::{AssertUrl, CloseTab, Dialog, Handoff, Hover, RightTap, Upload};
+        matches!(self.verb, AssertUrl | CloseTab | Dialog | Handoff | Hover | RightTap | Upload)
+            || self.extraction.as_ref().is_some_and(|it| !matches!(it.source, Source::Label(_)))
+    }
+
     /// Every text that may hold `${name}`. A shell has its own use for those.
     pub(crate) fn texts_mut(&mut self) -> Vec<&mut String> {
         let mut texts = Vec::from_iter((self.verb != Verb::Shell).then_some(&mut self.value));

@@ -1,7 +1,7 @@
 //! One line of a snapshot, and its written form.
 
 use std::fmt::Write;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 use tabclaw_protocol::Index;
@@ -68,7 +68,7 @@ pub struct Line {
     pub attributes: Attributes,
     pub rect: Rect,
     pub depth: usize,
-    pub row: Option<Rc<Row>>,
+    pub row: Option<Arc<Row>>,
     pub repeat: Option<Repeat>,
     /// The list item or article around it, which may flatten to one line.
     pub card: Option<Handle>,

@@ -1,7 +1,7 @@
 //! Indices. One stands for what the agent was shown: that element, with that name, in that row.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use tabclaw_protocol::Index;
 
@@ -39,7 +39,7 @@ impl Identity {
 #[derive(Clone, Debug)]
 pub struct Shown {
     identity: Identity,
-    row: Option<Rc<Row>>,
+    row: Option<Arc<Row>>,
     pub title: String,
     pub rect: Rect,
     pub text_start: Option<String>,

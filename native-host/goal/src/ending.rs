@@ -74,7 +74,10 @@ impl Ending {
             format!("{}. {} {} -> {}", at + 1, step.act.word(), step.target, step.outcome)
         };
         rows.extend(self.steps.iter().enumerate().map(step_row));
-        rows.push(format!("tab {tab} {} {}", cited(title), address(url)));
+        rows.push(match url.strip_prefix("android-app://") {
+            Some(app) => format!("app {app} {}", cited(title)),
+            None => format!("tab {tab} {} {}", cited(title), address(url)),
+        });
         rows.extend(self.candidates.iter().cloned());
         let step_data = |(at, step): (usize, &Record)| {
             let confidence = (step.confidence * 100.0).round() / 100.0;
@@ -84,7 +87,7 @@ impl Ending {
         let data = json!({
             "status": status, "reason": reason, "engine": credit.engine, "engineSwitched": has_switched,
             "fallbackReason": credit.fallback_reason, "steps": self.steps.iter().enumerate().map(step_data).collect::<Value>(),
-            "finalPage": { "url": url, "title": title }, "tabId": tab, "pausedBeforeAction": self.pause, "currentElements": self.candidates,
+            "finalPage": { "url": url, "title": title }, "tabId": Some(tab).filter(|tab| **tab > 0), "pausedBeforeAction": self.pause, "currentElements": self.candidates,
         });
         Reply::new(rows.join("\n"), data)
     }

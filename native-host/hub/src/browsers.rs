@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use tabclaw_direct::Endpoint;
 use tabclaw_link::messages::BrowserStatus;
 use tabclaw_link::{BrowserKind, Caller, ProfileName, locked};
 use tabclaw_protocol::text::cited;
@@ -11,10 +12,10 @@ use tabclaw_protocol::{Fault, FaultKind};
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
-use crate::browser::{Browser, Identity};
+use crate::browser::{Browser, Identity, Link};
 use crate::config::Config;
 use crate::holdings::Holdings;
-use crate::worker::has_exited;
+use crate::worker::{Worker, has_exited};
 use crate::{Hub, adopted, managed};
 
 /// How long a personal browser gets to turn up, after the hub has started or a worker has dropped out.
@@ -103,6 +104,14 @@ impl Browsers {
     /// The personal browsers that are connected, and those that were.
     fn personal_ones(&self) -> (Vec<Arc<Browser>>, Vec<Arc<Browser>>) {
         self.all().into_iter().filter(|browser| !browser.is_managed()).partition(|browser| browser.is_linked())
+    }
+
+    /// One in which the person can be asked, without starting or waiting for any.
+    pub fn with_windows(&self) -> Option<Arc<Worker>> {
+        self.all().iter().find_map(|browser| match &*browser.link.borrow() {
+            Link::Up(worker) if worker.has_windows => Some(worker.clone()),
+            _ => None,
+        })
     }
 
     /// Until when another personal browser may be about to connect. A new hub waits longer for one that it `needs`.
@@ -199,17 +208,24 @@ impl Hub {
         config: &Config,
         session: &str,
     ) -> Result<Arc<Browser>, Fault> {
-        let kind = caller.browser.or(config.browser).unwrap_or(BrowserKind::Personal);
+        let webview = self.devices.webview_of(session).map(|webview| webview.endpoint);
+        let chosen = webview.as_ref().map(|_| BrowserKind::Adopted).or(caller.browser);
+        let kind = chosen.or(config.browser).unwrap_or(BrowserKind::Personal);
         // The configured profile is one of the configured browser's.
         let configured = config.profile.as_ref().filter(|_| kind == config.browser.unwrap_or(BrowserKind::Personal));
         let profile = caller.profile.as_ref().or(configured);
         if kind == BrowserKind::Personal {
             return self.browsers.personal(profile, session).await;
         }
-        let identity = match profile {
-            _ if kind == BrowserKind::Adopted => Identity::Adopted(adopted::endpoint(caller)?.name),
-            Some(profile) => Identity::Kept(profile.clone()),
-            None => Identity::Blank { owner: caller.session.clone() },
+        let adopted = match webview {
+            Some(endpoint) => Some((endpoint, true)),
+            None if kind == BrowserKind::Adopted => Some((adopted::endpoint(caller)?, false)),
+            None => None,
+        };
+        let identity = match (&adopted, profile) {
+            (Some((endpoint, _)), _) => Identity::Adopted(endpoint.name.clone()),
+            (None, Some(profile)) => Identity::Kept(profile.clone()),
+            (None, None) => Identity::Blank { owner: caller.session.clone() },
         };
         let is_it = |known: &Arc<Browser>| known.identity == identity && (profile.is_some() || known.kind == kind);
         let browser = loop {
@@ -221,7 +237,7 @@ impl Hub {
                     let next = format!("Use `--browser {}`, or end it with `tabclaw stop`", other.kind);
                     return Err(Fault::new(FaultKind::NoBrowser, cause, next));
                 }
-                None => break self.start_managed(Browser::new(kind, identity.clone()), caller, config)?,
+                None => break self.start_managed(Browser::new(kind, identity.clone()), adopted, caller, config)?,
             }
         };
         let mut users = locked(&browser.users);
@@ -232,9 +248,11 @@ impl Hub {
         Ok(browser.clone())
     }
 
+    /// `adopted` is where a browser that runs already is reached, and whether it has only the one page.
     fn start_managed(
         self: &Arc<Self>,
         browser: Browser,
+        adopted: Option<(Endpoint, bool)>,
         caller: &Caller,
         config: &Config,
     ) -> Result<Arc<Browser>, Fault> {
@@ -250,9 +268,9 @@ impl Hub {
             ));
         }
         let browser = Arc::new(browser);
-        match browser.kind {
-            BrowserKind::Adopted => adopted::start(self, &browser, adopted::endpoint(caller)?, false),
-            _ => managed::start(self, &browser, caller, config)?,
+        match adopted {
+            Some((endpoint, has_one_page)) => adopted::start(self, &browser, endpoint, has_one_page),
+            None => managed::start(self, &browser, caller, config)?,
         }
         locked(&self.browsers.known).push(browser.clone());
         Ok(browser)

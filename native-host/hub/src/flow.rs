@@ -17,13 +17,17 @@ impl Hands for Pursuit<'_> {
         Pursuit::call(self, tool, arguments, tab, &Default::default())
     }
 
+    fn is_on_device(&self) -> bool {
+        self.is_on_device
+    }
+
     fn tell(&self, line: String) {
         (self.attendant.progress)(line);
     }
 }
 
 impl Pursuit<'_> {
-    pub async fn follow(self, asked: RunFlow, wants_data: bool) -> Result<Reply, Fault> {
+    pub async fn follow(mut self, asked: RunFlow, wants_data: bool) -> Result<Reply, Fault> {
         let text = match (asked.flow, &asked.path) {
             (Some(text), _) => text,
             (None, Some(path)) => {
@@ -46,6 +50,7 @@ impl Pursuit<'_> {
             _ => Err(Fault::bad_arguments(format!("The parameter {} is not text", cited(&name)), "Give a string")),
         };
         let values = flow.bind(&asked.params.into_iter().map(as_text).collect::<Result<Vec<_>, _>>()?)?;
+        self.is_on_device |= flow.needs_device();
         let tab = self.routing.tab_id.map(|tab| tab.0.into());
         let mut reply = tabclaw_flows::run(flow, &text, file, values, tab, &self).await;
         if let Some(updated) = reply.data["updatedFlow"].as_str().filter(|_| !wants_data) {

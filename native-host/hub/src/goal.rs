@@ -21,6 +21,8 @@ pub struct Pursuit<'a> {
     pub attendant: &'a Attendant,
     pub label: String,
     pub routing: Routing,
+    /// Each of a page's tools then stands for its counterpart.
+    pub is_on_device: bool,
 }
 
 impl Pursuit<'_> {
@@ -84,7 +86,17 @@ impl Pursuit<'_> {
         tab: Value,
         waited_ms: &Arc<AtomicU64>,
     ) -> Pin<Box<dyn Future<Output = Reply> + Send + '_>> {
-        (arguments["tabId"], arguments["sessionId"]) = (tab, json!(self.routing.session_id));
+        let mut tool = tool;
+        if self.is_on_device {
+            match tabclaw_android::counterpart(tool, &arguments) {
+                Ok(counterpart) => (tool, arguments) = counterpart,
+                Err(fault) => return Box::pin(std::future::ready(fault.into())),
+            }
+            arguments["device"] = json!(self.routing.device);
+        } else {
+            arguments["tabId"] = tab;
+        }
+        arguments["sessionId"] = json!(self.routing.session_id);
         let call =
             ToolCall { tool: tool.into(), arguments, label: self.label.clone(), wants_data: true, can_ask: false };
         let attendant = Attendant { waited_ms: Some(waited_ms.clone()), ..self.attendant.clone() };

@@ -7,6 +7,7 @@ pub mod audit;
 mod browser;
 mod browsers;
 mod config;
+mod devices;
 pub mod doctor;
 mod doors;
 mod evidence;
@@ -58,6 +59,7 @@ struct Hub {
     model_memory: Arc<tabclaw_deciders::Memory>,
     log: log::Log,
     browsers: browsers::Browsers,
+    devices: devices::Devices,
     sessions: Mutex<sessions::Sessions>,
     /// Wakes the housekeeping when a session falls idle.
     sessions_changed: Notify,
@@ -86,6 +88,7 @@ impl Hub {
 
     fn holds_something(&self, session: &str) -> bool {
         self.browsers.are_used_by(session)
+            || self.devices.are_used_by(session)
             || self.evidence.capture_of(session).is_some()
             || locked(&self.gate.consents).has(session)
     }
@@ -93,6 +96,7 @@ impl Hub {
     /// Lets go of all that an ended session had.
     fn release(&self, session: &str) {
         self.browsers.release(session);
+        self.devices.release(session);
         self.evidence.release(session);
         self.trails.end(session);
         locked(&self.gate.consents).end(session);

@@ -61,6 +61,7 @@ pub async fn start(home: Home, foreground: Option<Caller>) -> Result<Option<Runn
         model_memory: Arc::default(),
         log: Log::new(home.dir().join("hub.log"), LOG_BYTES),
         home,
+        devices: crate::devices::Devices::new(),
         browsers: Browsers::new(),
         sessions: Mutex::default(),
         sessions_changed: Notify::new(),

@@ -22,7 +22,7 @@ use crate::gate::Inquiry;
 use crate::goal::Pursuit;
 use crate::queues::Turn;
 use crate::worker::{Worker, next_job_id};
-use crate::{Hub, Presence, doctor, evidence, files, job, sessions, trails};
+use crate::{Hub, Presence, devices, doctor, evidence, files, job, sessions, trails};
 
 pub const MAX_CALLS: usize = 1000;
 
@@ -165,7 +165,8 @@ impl Passage {
             (session != caller.session).then(|| hub.enter(&session, true)),
         ];
         let (hub, caller, attendant, config) = (hub.clone(), caller.clone(), attendant.clone(), hub.config.current()?);
-        Ok((Inquiry { hub, caller, attendant, config, session, agent: agent.into(), site_grant }, presences))
+        let (agent, is_for_device) = (agent.into(), hub.devices.webview_of(&session).is_some());
+        Ok((Inquiry { hub, caller, attendant, config, session, agent, site_grant, is_for_device }, presences))
     }
 
     /// Fills in `entry` for a call that is meant for the browser.
@@ -184,9 +185,10 @@ impl Passage {
                 let session = named.as_ref().map_or(&caller.session, |named| &named.session);
                 return Ok(doctor::examine(hub, caller, session, asked.verbose).await);
             }
-            Call::Hub(HubCall::Goal(goal)) => {
-                let _own = hub.enter(&caller.session, caller.lasting);
-                let pursuit = Pursuit { hub, caller, attendant, label: asked.label, routing: request.routing };
+            Call::Hub(HubCall::Goal(goal) | HubCall::DeviceGoal(goal)) => {
+                let (_own, is_on_device) = (hub.enter(&caller.session, caller.lasting), request.tool.reaches_device());
+                let pursuit =
+                    Pursuit { hub, caller, attendant, label: asked.label, routing: request.routing, is_on_device };
                 return cancel
                     .run_until_cancelled(pursuit.pursue(goal))
                     .await
@@ -194,7 +196,10 @@ impl Passage {
             }
             Call::Hub(HubCall::RunFlow(flow)) => {
                 let _own = hub.enter(&caller.session, caller.lasting);
-                let pursuit = Pursuit { hub, caller, attendant, label: asked.label, routing: request.routing };
+                let is_on_device = (caller.device.is_some() || request.routing.device.is_some())
+                    && hub.devices.webview_of(&self.session_of(&request.routing)).is_none();
+                let pursuit =
+                    Pursuit { hub, caller, attendant, label: asked.label, routing: request.routing, is_on_device };
                 return cancel
                     .run_until_cancelled(pursuit.follow(flow, asked.wants_data))
                     .await
@@ -205,14 +210,19 @@ impl Passage {
                 let (inquiry, _presences) = self.enter(&request.routing, &entry.agent, Grant::Site)?;
                 return evidence::answer(inquiry, asked, request.routing.tab_id, cancel.clone()).await;
             }
+            Call::Device(call) => {
+                entry.action = call.name().into();
+                let (inquiry, _presences) = self.enter(&request.routing, &entry.agent, Grant::Site)?;
+                let (inquiry, _slot) = (Inquiry { is_for_device: true, ..inquiry }, self.slot()?);
+                let answering = Box::pin(devices::answer(&inquiry, call, request.routing, entry));
+                return cancel.run_until_cancelled(answering).await.unwrap_or_else(|| Err(Fault::cancelled()));
+            }
             Call::Hub(HubCall::Raw(_)) => unreachable!("parse gives the call inside browser_raw"),
         };
         entry.action = call.name().into();
         entry.url = call.addresses_mut().last().map(|url| url.to_string()).unwrap_or_default();
         let (inquiry, _presences) = self.enter(&request.routing, &entry.agent, call.site_grant())?;
-        let _slot = hub.call_slots.try_acquire().map_err(|_| {
-            Fault::new(FaultKind::TooLarge, format!("{MAX_CALLS} calls are already waiting"), "Let some end first")
-        })?;
+        let _slot = self.slot()?;
         let named_tab = request.routing.tab_id.or(step.as_ref().and_then(|step| step.tab));
         let (session, inquiry) = (&inquiry.session.clone(), Arc::new(inquiry));
 
@@ -261,6 +271,12 @@ impl Passage {
             entry.url = url;
         }
         Ok(done.reply)
+    }
+
+    fn slot(&self) -> Result<tokio::sync::SemaphorePermit<'_>, Fault> {
+        self.hub.call_slots.try_acquire().map_err(|_| {
+            Fault::new(FaultKind::TooLarge, format!("{MAX_CALLS} calls are already waiting"), "Let some end first")
+        })
     }
 
     /// Runs a tool that only reads the home folder and the caller's working folder.

@@ -156,7 +156,7 @@ impl SecretsFile {
             let cause = format!("{} is not a name for a secret", cited(name));
             return Err(Fault::bad_arguments(cause, "Use up to 64 letters, digits and _-."));
         }
-        if sites.is_empty() || sites.contains(&HostPattern::AnyPublic) {
+        if sites.is_empty() || sites.contains(&HostPattern::AnyPublic) || sites.contains(&HostPattern::AnyApp) {
             return Err(Fault::bad_arguments("A secret cannot be for every site", "Name its host with --site"));
         }
         Ok(())

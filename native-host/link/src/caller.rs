@@ -45,6 +45,22 @@ const FOR_MODELS: &[&str] = &[
     "LLM_MODEL_ID",
 ];
 
+/// How adb is found and started, and droidclaw's settings for a screen. A managed browser never gets these.
+const FOR_DEVICES: &[&str] = &[
+    "ADB_PATH",
+    "ANDROID_ADB_SERVER_PORT",
+    "ANDROID_SERIAL",
+    "ANDROID_HOME",
+    "ANDROID_USER_HOME",
+    "ADB_VENDOR_KEYS",
+    "ADB_LOCAL_TRANSPORT_MAX_PORT",
+    "ADB_EMU",
+    "ADB_MDNS",
+    "ADB_USB",
+    "MAX_ELEMENTS",
+    "VISION_MODE",
+];
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Caller {
@@ -57,6 +73,8 @@ pub struct Caller {
     pub profile: Option<ProfileName>,
     /// The debugging port of an adopted browser.
     pub cdp: Option<String>,
+    /// The one Android device that it may use: a serial, or an address for `adb connect`.
+    pub device: Option<String>,
     pub allow: Vec<HostPattern>,
     /// The working folder, for relative paths.
     pub folder: Option<String>,
@@ -72,6 +90,7 @@ pub struct Caller {
 impl Caller {
     pub const VARIABLES: &[&str] = TRAVELLING;
     pub const MODEL_VARIABLES: &[&str] = FOR_MODELS;
+    pub const DEVICE_VARIABLES: &[&str] = FOR_DEVICES;
 
     /// This process, with a session of its own that ends with its connection.
     pub fn this_process() -> Self {
@@ -81,6 +100,7 @@ impl Caller {
             env: TRAVELLING
                 .iter()
                 .chain(FOR_MODELS)
+                .chain(FOR_DEVICES)
                 .filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?)))
                 .collect(),
             ..Self::default()

@@ -6,17 +6,40 @@ use serde::{Deserialize, Serialize};
 use tabclaw_protocol::text::cited;
 use url::{Host, Url};
 
-/// `host`, `host:port`, `*.example.com` (with the domain itself) or `*`.
+/// How the gate, the audit log and the secrets spell an Android app's address.
+pub const APP_SCHEME: &str = "android-app";
+
+/// `None` for what cannot be a package's name.
+pub fn app_url(package: &str) -> Option<Url> {
+    let is_part = |part: &str| {
+        part.starts_with(|first: char| first.is_ascii_alphabetic())
+            && part.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+    };
+    let is_package = package.len() <= 255 && package.split('.').all(is_part);
+    Url::parse(&format!("{APP_SCHEME}://{package}")).ok().filter(|_| is_package)
+}
+
+/// `host`, `host:port`, `*.example.com` (with the domain itself) or `*`; `app:PACKAGE` or `app:*`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum HostPattern {
     AnyPublic,
-    Named { host: String, subdomains: bool, port: Option<u16> },
+    Named {
+        host: String,
+        subdomains: bool,
+        port: Option<u16>,
+    },
+    AnyApp,
+    /// In lower case.
+    App(String),
 }
 
 impl HostPattern {
     /// Whether this names the address's host. `*` names none.
     pub fn names(&self, url: &Url) -> bool {
+        if url.scheme() == APP_SCHEME {
+            return *self == Self::AnyApp || *self == Self::of(url);
+        }
         let (Self::Named { host, subdomains, port }, Some(asked)) = (self, url.host_str()) else { return false };
         let asked = asked.trim_end_matches('.');
         let is_below = *subdomains && asked.strip_suffix(host).is_some_and(|rest| rest.ends_with('.'));
@@ -26,6 +49,9 @@ impl HostPattern {
 
     /// The address's host, on any port.
     pub fn of(url: &Url) -> Self {
+        if url.scheme() == APP_SCHEME {
+            return Self::App(url.host_str().unwrap_or_default().to_lowercase());
+        }
         let host = without_www(url.host_str().unwrap_or_default().trim_end_matches('.')).into();
         Self::Named { host, subdomains: false, port: None }
     }
@@ -34,6 +60,8 @@ impl HostPattern {
     pub fn precision(&self) -> (bool, usize, bool) {
         match self {
             Self::AnyPublic => (false, 0, false),
+            Self::AnyApp => (false, 1, false),
+            Self::App(_) => (true, 1, false),
             Self::Named { host, subdomains, port } => (!subdomains, host.len(), port.is_some()),
         }
     }
@@ -58,6 +86,15 @@ impl FromStr for HostPattern {
         let text = given.trim().to_lowercase();
         if text == "*" {
             return Ok(Self::AnyPublic);
+        }
+        // A host may be called app, and have a port.
+        match text.strip_prefix("app:").filter(|rest| rest.parse::<u16>().is_err()) {
+            Some("*") => return Ok(Self::AnyApp),
+            Some(package) => {
+                let wrong = || format!("{} is not an app; write app:com.example.shop or app:*", cited(given));
+                return app_url(package).map(|url| Self::of(&url)).ok_or_else(wrong);
+            }
+            None => {}
         }
         let text = text.strip_prefix("http://").or(text.strip_prefix("https://")).unwrap_or(&text);
         let text = text.strip_suffix('/').unwrap_or(text);
@@ -86,9 +123,15 @@ impl TryFrom<String> for HostPattern {
 
 impl From<HostPattern> for String {
     fn from(pattern: HostPattern) -> Self {
-        let HostPattern::Named { host, subdomains, port } = pattern else { return "*".into() };
-        let port = port.map(|port| format!(":{port}")).unwrap_or_default();
-        format!("{}{host}{port}", if subdomains { "*." } else { "" })
+        match pattern {
+            HostPattern::AnyPublic => "*".into(),
+            HostPattern::AnyApp => "app:*".into(),
+            HostPattern::App(package) => format!("app:{package}"),
+            HostPattern::Named { host, subdomains, port } => {
+                let port = port.map(|port| format!(":{port}")).unwrap_or_default();
+                format!("{}{host}{port}", if subdomains { "*." } else { "" })
+            }
+        }
     }
 }
 
@@ -116,6 +159,12 @@ mod tests {
             ("www.example.com", "https://example.com/", true),
             ("www.com", "https://com/", false),
             ("*", "http://localhost/", false),
+            ("APP:com.slack", "android-app://com.Slack", true),
+            ("app:*", "android-app://com.example.shop", true),
+            ("app:*", "https://example.com/", false),
+            ("app:com.example.shop", "https://com.example.shop/", false),
+            ("com.example.shop", "android-app://com.example.shop", false),
+            ("app:81", "http://app:81/", true),
         ];
         for (text, url, named) in cases {
             let pattern: HostPattern = text.parse().unwrap();
@@ -126,7 +175,20 @@ mod tests {
 
     #[test]
     fn what_is_no_host_is_refused() {
-        for text in ["", ".", "a b", "a.test/path", "a.*.test", "*.0.0.1", "a.test:x", "a.test:70000", "a,b", "me@a"] {
+        for text in [
+            "",
+            ".",
+            "a b",
+            "a.test/path",
+            "a.*.test",
+            "*.0.0.1",
+            "a.test:x",
+            "a.test:70000",
+            "a,b",
+            "me@a",
+            "app:a/b",
+            "app:",
+        ] {
             assert!(text.parse::<HostPattern>().is_err(), "{text}");
         }
     }

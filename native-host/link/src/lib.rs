@@ -24,7 +24,7 @@ pub use attendant::{Asking, Attendant};
 pub use caller::{BrowserKind, Caller, ProfileName};
 pub use client::Client;
 pub use home::{Home, create_private, write_private};
-pub use host_pattern::HostPattern;
+pub use host_pattern::{APP_SCHEME, HostPattern, app_url};
 pub use messages::{Status, ToolCall};
 use tabclaw_protocol::{Fault, FaultKind};
 

@@ -24,12 +24,20 @@ impl Tool {
         for mut param in Routing::params() {
             // A profile has its tab, so listings need not pay for this.
             param.everyday &= self.category != Category::Evidence;
-            let applies = param.name != "tabId" || self.tab != TabUse::None;
+            let applies = match &*param.name {
+                "tabId" => self.tab != TabUse::None,
+                "device" => self.reaches_device(),
+                _ => true,
+            };
             if applies && params.iter().all(|own| own.name != param.name) {
                 params.push(param);
             }
         }
         params
+    }
+
+    pub fn reaches_device(&self) -> bool {
+        self.category == Category::Android || self.name == "chrome_run_flow"
     }
 
     /// Flat enough for every model API: a `type` on every property, no `$ref`, no type arrays, no `anyOf`.

@@ -228,3 +228,5 @@ arguments! {
         pause_before_keywords: Vec<String>,
     }
 }
+
+pub type DeviceGoal = Goal;

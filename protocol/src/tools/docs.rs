@@ -17,7 +17,7 @@ pub fn tool_docs(asked: &ToolDocs) -> Result<Reply, Fault> {
     let tools = match (&asked.tool, asked.category) {
         (Some(name), _) => vec![find(name)?],
         (None, Some(category)) => in_category(category),
-        (None, None) => all().filter(|tool| tool.category != Category::Evidence).collect(),
+        (None, None) => all().filter(|tool| !matches!(tool.category, Category::Evidence | Category::Android)).collect(),
     };
     let mut parts: Vec<String> = if asked.tool.is_none() && asked.category.is_none_or(|it| it == Category::Evidence) {
         tools.iter().map(|tool| format!("{} ({}): {}", tool.name, tool.category.word(), tool.summary)).collect()
@@ -26,6 +26,7 @@ pub fn tool_docs(asked: &ToolDocs) -> Result<Reply, Fault> {
     };
     if asked.tool.is_none() && asked.category.is_none() {
         parts.push("The category evidence has the DevTools tools: capture, HAR, replay, sources, debugger.".into());
+        parts.push("The category android has the tools for a phone or head unit.".into());
     }
     parts.push(if tools.is_empty() {
         "This category has no tools. Call chrome_tool_docs without arguments to see all tools.".into()
@@ -48,10 +49,12 @@ pub fn manual() -> String {
          Every tool runs whether it is listed or not, and `browserclaw_` may stand for `chrome_`. \
          `tabclaw mcp --tools LIST` chooses what a client sees:\n\n\
          - `core`, the default: {}.\n- `crawl`: {}.\n- `evidence`: see [evidence-tools.md](evidence-tools.md).\n\
+         - `android`: {}.\n\
          - `full`: every tool on this page and the `evidence` list, with every argument.\n\n\
-         Every tool takes these, `tabId` only where it works in a tab:\n\n",
+         Every tool takes these, `tabId` only where it works in a tab, and `device` only where it can reach one:\n\n",
         names(ToolList::Core),
         names(ToolList::Crawl),
+        names(ToolList::Android),
     );
     for param in Routing::params() {
         let verb = if param.inert { " is accepted and, unless listed below, has no job" } else { "" };

@@ -7,7 +7,7 @@ use crate::TabId;
 choices! {
     pub enum Category {
         Navigate = "navigate", Perceive = "perceive", Act = "act", Observe = "observe", Manage = "manage",
-        Crawl = "crawl", Diagnose = "diagnose", Network = "network", Evidence = "evidence",
+        Crawl = "crawl", Diagnose = "diagnose", Network = "network", Evidence = "evidence", Android = "android",
     }
 }
 
@@ -18,6 +18,8 @@ arguments! {
         tab_id: Option<TabId> [everyday],
         /// Names a session, which has its own current tab and tab group. The connection is the session otherwise.
         session_id: Option<String> [alias("sessionContext")],
+        /// The serial of an Android device, if there are several. The session keeps to it.
+        device: Option<String>,
     }
     inert { "windowId": "the tab decides the window, and the person's active tab is never picked unasked.", }
 

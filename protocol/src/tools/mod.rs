@@ -34,6 +34,7 @@ use serde_json::{Map, Value, json};
 pub use skills::*;
 pub use tabs::*;
 
+use crate::android::{self, DeviceCall};
 use crate::declare::{Detail, Tool, check_arguments};
 use crate::evidence::{self, EvidenceCall};
 use crate::text::{cited, nearest};
@@ -42,7 +43,7 @@ use crate::{Fault, FaultKind};
 const MAX_SESSION_ID_BYTES: usize = 200;
 
 choices! {
-    pub enum ToolList { Core = "core", Crawl = "crawl", Evidence = "evidence", Full = "full" }
+    pub enum ToolList { Core = "core", Crawl = "crawl", Evidence = "evidence", Android = "android", Full = "full" }
 }
 
 impl ToolList {
@@ -52,7 +53,8 @@ impl ToolList {
             Self::Core => named(registry::CORE),
             Self::Crawl => named(registry::CRAWL),
             Self::Evidence => evidence::facade().iter().chain(named(&["browser_raw"])).collect(),
-            Self::Full => browser_tools().chain(evidence::facade()).collect(),
+            Self::Android => named(android::LISTED),
+            Self::Full => own_tools().chain(evidence::facade()).collect(),
         }
     }
 
@@ -61,13 +63,14 @@ impl ToolList {
     }
 }
 
-fn browser_tools() -> impl Iterator<Item = &'static Tool> {
-    BrowserCall::TOOLS.iter().chain(HubCall::TOOLS).filter(|tool| tool.category != Category::Evidence)
+fn own_tools() -> impl Iterator<Item = &'static Tool> {
+    let all = BrowserCall::TOOLS.iter().chain(DeviceCall::TOOLS).chain(HubCall::TOOLS);
+    all.filter(|tool| tool.category != Category::Evidence)
 }
 
 /// Every tool that a caller can name.
 pub fn all() -> impl Iterator<Item = &'static Tool> {
-    browser_tools().chain(EvidenceCall::TOOLS)
+    own_tools().chain(EvidenceCall::TOOLS)
 }
 
 /// Finds a tool by any of its names.
@@ -93,6 +96,7 @@ pub enum Call {
     /// Never [`HubCall::Raw`]: [`parse`] gives the call inside it.
     Hub(HubCall),
     Evidence(Box<evidence::Request>),
+    Device(DeviceCall),
 }
 
 /// A checked call, and where it goes.
@@ -121,10 +125,15 @@ fn parse_call(name: &str, arguments: Value) -> Result<Request, Fault> {
         return Ok(Request { tool, call: Call::Evidence(request.into()), routing });
     }
     let checked = check_arguments(tool.name, &tool.all_params(), arguments)?;
-    let routing: Routing = typed(json!({ "tabId": checked.get("tabId"), "sessionId": checked.get("sessionId") }))?;
+    let device = checked.get("device").filter(|_| tool.reaches_device());
+    let routing: Routing =
+        typed(json!({ "tabId": checked.get("tabId"), "sessionId": checked.get("sessionId"), "device": device }))?;
     let tagged = Value::Object(Map::from_iter([(tool.name.to_owned(), checked.into())]));
     if BrowserCall::TOOLS.iter().any(|known| known.name == tool.name) {
         return Ok(Request { tool, call: Call::Browser(typed(tagged)?), routing });
+    }
+    if DeviceCall::TOOLS.iter().any(|known| known.name == tool.name) {
+        return Ok(Request { tool, call: Call::Device(typed(tagged)?), routing });
     }
     match typed(tagged)? {
         HubCall::Raw(raw) if find(&raw.tool)?.name == tool.name => {

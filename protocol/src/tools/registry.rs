@@ -176,6 +176,8 @@ tools! {
         "chrome_act_toward_goal" => Goal: Act, Input, Queued, 300 s,
             "Do a small task on the open page in one call. Says done only when it saw the effect; else hands back.",
             "A hand-back gives the steps done, the reason, and lines whose indices can be used at once.";
+        "android_act_toward_goal" => DeviceGoal: Android, Input, None, 300 s,
+            "Do a small task in the app in front in one call. Says done only when it saw the effect; else hands back.", "";
         "chrome_run_flow" => RunFlow: Act, Input, Queued, 600 s,
             "Run a saved flow, steps in YAML, with no model. It stops at the first failure and shows the page.",
             "What it extracts is in the reply. Only `tabclaw flow` writes the files that the flow names.";

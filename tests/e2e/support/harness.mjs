@@ -59,6 +59,8 @@ export class Home {
       HOME: this.scratch,
       TABCLAW_HOME: join(this.scratch, 'home'),
       TABCLAW_PORT: '0',
+      // No port, so that a test without a server of its own cannot reach the developer's phone.
+      ANDROID_ADB_SERVER_PORT: 'none',
       ...(CHROME && { TABCLAW_CHROME: CHROME }),
       TABCLAW_CHROME_ARGS: CHROME_ARGS.join(' '),
       ...env,

@@ -19,6 +19,7 @@ impl Run<'_> {
         let (value, fallback) = (step.value.as_str(), Target::default());
         let target = step.target.as_ref().unwrap_or(&fallback);
         match step.verb {
+            Verb::Clipboard | Verb::Paste | Verb::Swipe if self.hands.is_on_device() => self.take_on_device(step).await,
             Verb::OpenUrl => self.navigate(json!({ "url": value })).await,
             Verb::Back => self.navigate(json!({ "action": "back" })).await,
             Verb::CloseTab => self.close_tab().await,
@@ -81,7 +82,7 @@ impl Run<'_> {
                 None => Err(Fault::bad_arguments("It names nothing to extract", "Give a name and a source")),
             },
             Verb::LaunchApp | Verb::Launch | Verb::Home | Verb::Keyevent | Verb::Settings | Verb::Shell => {
-                Err(Fault::bad_arguments("It is a step for an Android device", "Take it out"))
+                self.take_on_device(step).await
             }
         }
     }
@@ -125,7 +126,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    async fn press(&mut self, step: &Step, mut arguments: Value) -> Result<(), Fault> {
+    pub(super) async fn press(&mut self, step: &Step, mut arguments: Value) -> Result<(), Fault> {
         if let Some((x, y)) = step.point {
             arguments["coordinate"] = json!({ "x": x, "y": y });
             if step.verb == Verb::Longpress {

@@ -16,7 +16,7 @@ fn untrue(cause: String) -> Fault {
 
 impl Run<'_> {
     pub(super) async fn assert_shown(&mut self, target: &Target, is_wanted: bool) -> Result<(), Fault> {
-        let mut may_travel = true;
+        let mut may_travel = is_wanted || !self.hands.is_on_device();
         loop {
             let page = self.look().await?;
             let is_shown = find(&page, target, Need::Anything, false) != Found::Nothing;

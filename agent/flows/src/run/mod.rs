@@ -2,6 +2,7 @@
 
 mod acts;
 mod checks;
+mod device;
 mod seeking;
 
 use std::pin::Pin;
@@ -22,12 +23,15 @@ pub type Calling<'a> = Pin<Box<dyn Future<Output = Reply> + Send + 'a>>;
 pub trait Hands: Sync {
     /// The reply has its data too.
     fn call(&self, tool: &str, arguments: Value) -> Calling<'_>;
+    /// The calls go to an Android device, each to the counterpart of a page's tool.
+    fn is_on_device(&self) -> bool;
     /// Takes a line for each step that has ended.
     fn tell(&self, line: String);
 }
 
 struct Run<'a> {
     hands: &'a dyn Hands,
+    app: String,
     is_exact: bool,
     timeout: Duration,
     /// When the step in hand began.
@@ -46,12 +50,17 @@ struct Run<'a> {
 
 /// `text` is what `flow` was read from.
 pub async fn run(mut flow: Flow, text: &str, file: &str, values: Values, tab: Option<u64>, hands: &dyn Hands) -> Reply {
-    if let Some(step) = flow.steps.iter().find(|step| step.verb.needs_device()) {
-        let cause = format!("{file}:{}: {} is a step for an Android device", step.lines.start, step.verb.word());
+    if let Some(step) = flow.steps.iter().find(|step| hands.is_on_device() && step.needs_browser()) {
+        let cause = format!(
+            "{file}:{}: this {} is a step for a browser, and the flow is for a device",
+            step.lines.start,
+            step.verb.word()
+        );
         return Fault::bad_arguments(cause, "Nothing was run").into();
     }
     let mut run = Run {
         hands,
+        app: flow.app_id.clone(),
         is_exact: flow.is_exact,
         timeout: Duration::from_millis(flow.timeout_ms.unwrap_or(TIMEOUT_MS)),
         began: Instant::now(),

@@ -45,7 +45,9 @@ impl Run<'_> {
                     return Err(Fault { next: "Answer it with a dialog step".into(), ..fault });
                 }
                 // The page is being replaced.
-                Err(fault) if matches!(fault.kind, FaultKind::Browser | FaultKind::Stale) => self.linger(fault).await?,
+                Err(fault) if matches!(fault.kind, FaultKind::Browser | FaultKind::Device | FaultKind::Stale) => {
+                    self.linger(fault).await?
+                }
                 Err(fault) => return Err(fault),
             }
         }
@@ -58,6 +60,9 @@ impl Run<'_> {
     /// A survey covers the area around the viewport. This scrolls to the target's words if they stand only beyond that.
     pub(super) async fn bring_near(&mut self, page: &Survey, target: &Target) -> bool {
         let words = if target.row.is_empty() { &target.text } else { &target.row };
+        if self.hands.is_on_device() {
+            return !words.is_empty() && self.scroll_near(words).await;
+        }
         let is_scrolled = page.elements.first().is_some_and(|first| first.rect[1] < -3000.0);
         if !(page.has_more || is_scrolled) || words.is_empty() {
             return false;

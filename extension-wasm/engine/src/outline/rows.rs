@@ -1,7 +1,7 @@
 //! Which row, list, card and layer an element is in.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::roles::{is_widget, role_of};
 use crate::facts::{Flags, Item};
@@ -15,7 +15,7 @@ const FEWEST_REPEATS: usize = 4;
 
 #[derive(Default)]
 pub struct Surroundings {
-    rows: HashMap<usize, Rc<Row>>,
+    rows: HashMap<usize, Arc<Row>>,
     repeats: HashMap<usize, bool>,
 }
 
@@ -38,7 +38,7 @@ impl Surroundings {
                 continue;
             }
             if line.row.is_none() {
-                let row = self.rows.entry(around.at).or_insert_with(|| Rc::new(row_of(around)));
+                let row = self.rows.entry(around.at).or_insert_with(|| Arc::new(row_of(around)));
                 line.row = row.texts.iter().any(|text| !name.contains(text.as_str())).then(|| row.clone());
             }
             if let Some(list) = around.parent().filter(|_| around.tag() != "p") {

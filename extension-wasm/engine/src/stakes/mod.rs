@@ -1,6 +1,6 @@
 //! Tells a press that cannot be taken back from an everyday one, by the control, its form and its page.
 
-pub(crate) mod words;
+pub mod words;
 
 use serde::Deserialize;
 use tabclaw_protocol::consent::{Deed, Stake};

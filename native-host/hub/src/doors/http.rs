@@ -176,7 +176,7 @@ pub(super) fn status_of(kind: FaultKind) -> StatusCode {
         FaultKind::Refused => StatusCode::FORBIDDEN,
         FaultKind::UnknownTool => StatusCode::NOT_FOUND,
         FaultKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-        FaultKind::NoBrowser => StatusCode::SERVICE_UNAVAILABLE,
+        FaultKind::NoBrowser | FaultKind::NoDevice => StatusCode::SERVICE_UNAVAILABLE,
         // The rest may follow input that was sent, and HTTP clients repeat a request on 5xx by themselves.
         _ => StatusCode::UNPROCESSABLE_ENTITY,
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use serde_json::json;
-use tabclaw_link::{Asking, BrowserKind};
+use tabclaw_link::{APP_SCHEME, Asking, BrowserKind};
 use tabclaw_protocol::consent::{Choice, Grant, Prompt, Wish};
 use tabclaw_protocol::{Fault, FaultKind};
 use url::Url;
@@ -14,6 +14,10 @@ use crate::audit::Entry;
 
 impl Inquiry {
     pub(super) fn prompt(&self, wish: Wish, url: Option<&Url>) -> Prompt {
+        if let Some(app) = url.filter(|url| url.scheme() == APP_SCHEME) {
+            let host = format!("app:{}", app.host_str().unwrap_or_default());
+            return Prompt { wish, agent: self.agent.clone(), host, url: String::new() };
+        }
         let host = url.and_then(Url::host_str).unwrap_or_default().into();
         Prompt { wish, agent: self.agent.clone(), host, url: url.map(Url::to_string).unwrap_or_default() }
     }
@@ -22,26 +26,25 @@ impl Inquiry {
         if self.caller.unattended {
             return Ok(None);
         }
-        if self
-            .caller
-            .browser
-            .or(self.config.browser)
-            .is_none_or(|kind| matches!(kind, BrowserKind::Personal | BrowserKind::Headed))
-        {
-            let worker = self.hub.browser_for(&self.caller, &self.config, &self.session).await?.worker().await?;
-            if worker.has_windows {
-                let in_window = worker.prompt(prompt.clone());
-                let Some(asker) = self.attendant.asker.as_ref().filter(|_| self.caller.at_terminal) else {
-                    return Ok(Some(Box::pin(in_window)));
-                };
-                let in_terminal = asker(prompt.clone());
-                return Ok(Some(Box::pin(async move {
-                    tokio::select! {
-                        choice = in_window => choice,
-                        choice = in_terminal => choice,
-                    }
-                })));
+        let worker = match self.caller.browser.or(self.config.browser) {
+            _ if self.is_for_device => self.hub.browsers.with_windows(),
+            None | Some(BrowserKind::Personal | BrowserKind::Headed) => {
+                Some(self.hub.browser_for(&self.caller, &self.config, &self.session).await?.worker().await?)
             }
+            Some(_) => None,
+        };
+        if let Some(worker) = worker.filter(|worker| worker.has_windows) {
+            let in_window = worker.prompt(prompt.clone());
+            let Some(asker) = self.attendant.asker.as_ref().filter(|_| self.caller.at_terminal) else {
+                return Ok(Some(Box::pin(in_window)));
+            };
+            let in_terminal = asker(prompt.clone());
+            return Ok(Some(Box::pin(async move {
+                tokio::select! {
+                    choice = in_window => choice,
+                    choice = in_terminal => choice,
+                }
+            })));
         }
         Ok(self.attendant.asker.as_ref().map(|asker| asker(prompt.clone())))
     }
@@ -89,6 +92,8 @@ fn remedy(Prompt { wish, host, .. }: &Prompt) -> String {
         Wish::Grant(Grant::Credentials) => format!("allow {host} --credentials"),
         Wish::Grant(Grant::History) => "allow --history".into(),
         Wish::Grant(Grant::Bookmarks) => "allow --bookmarks".into(),
+        Wish::Grant(Grant::DeviceShell) => "allow --device-shell".into(),
+        Wish::Grant(Grant::DeviceFiles) => "allow --device-files".into(),
         Wish::Press(_) => {
             return format!(
                 "Nothing was pressed. The person can approve it in a browser with a window or a client that can ask \

@@ -39,6 +39,7 @@ impl Consents {
     pub fn forget(&mut self, pattern: Option<&HostPattern>) {
         let is_covered = |host: &Option<HostPattern>| match (pattern, host) {
             (Some(HostPattern::AnyPublic), Some(_)) | (None, None) => true,
+            (Some(pattern), Some(app @ HostPattern::App(_))) => pattern == app || *pattern == HostPattern::AnyApp,
             (Some(pattern), Some(host)) => Url::parse(&format!("https://{host}")).is_ok_and(|url| pattern.names(&url)),
             _ => false,
         };

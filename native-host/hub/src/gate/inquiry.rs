@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tabclaw_android::OpenWebView;
 use tabclaw_evidence::recorder::Access as Standing;
 use tabclaw_link::{Attendant, Caller, HostPattern, locked};
 use tabclaw_protocol::consent::{Choice, Grant, Stake, Wish};
@@ -30,17 +31,19 @@ pub struct Inquiry {
     pub agent: String,
     /// What the call needs on every site that it touches.
     pub site_grant: Grant,
+    /// No browser need be there to ask the person in.
+    pub is_for_device: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Manner {
+pub(super) enum Manner {
     MayAsk,
     Quiet,
 }
 
 impl Inquiry {
     /// Read afresh each time, so that what the person changes counts for calls that are running.
-    fn rules(&self) -> Result<Rules, Fault> {
+    pub(super) fn rules(&self) -> Result<Rules, Fault> {
         let allow = [&self.caller.allow[..], &self.config.allow].concat();
         Ok(Rules { allow, hub_port: self.hub.gate.hub_port, policy: self.hub.policy.current()? })
     }
@@ -50,6 +53,9 @@ impl Inquiry {
         if self.caller.unattended && matches!(call, BrowserCall::Handoff(_)) {
             let next = "Do this part yourself, or run it while you are there";
             return Err(Fault::new(FaultKind::Refused, "A person is needed, and this run is unattended", next));
+        }
+        if let Some(webview) = self.hub.devices.webview_of(&self.session) {
+            self.check_app(Grant::Site, &webview.app, Manner::MayAsk).await?;
         }
         if let Some(grant) = call.browser_grant() {
             self.require(grant, None, false, Manner::MayAsk).await?;
@@ -111,8 +117,11 @@ impl Inquiry {
         (is_stored || self.answered(self.site_grant, Some(&url)) == Some(true)).then(|| origin(&url))?
     }
 
-    async fn check(&self, grant: Grant, url: &Url, manner: Manner) -> Result<(), Fault> {
+    pub(super) async fn check(&self, grant: Grant, url: &Url, manner: Manner) -> Result<(), Fault> {
         let url = &rules::maker_of(url);
+        if let Some(webview) = self.hub.devices.webview_of(&self.session).filter(|_| OpenWebView::is_bundled(url)) {
+            return self.check_app(grant, &webview.app, manner).await;
+        }
         match self.hub.gate.judge(&self.rules()?, url).await {
             Verdict::Refuse(fault) => Err(fault),
             Verdict::Pass if url.scheme() == "about" => Ok(()),
@@ -128,11 +137,17 @@ impl Inquiry {
     }
 
     /// `is_open` says whether the site itself is granted for good.
-    async fn require(&self, grant: Grant, url: Option<&Url>, is_open: bool, manner: Manner) -> Result<(), Fault> {
+    pub(super) async fn require(
+        &self,
+        grant: Grant,
+        url: Option<&Url>,
+        is_open: bool,
+        manner: Manner,
+    ) -> Result<(), Fault> {
         let prompt = self.prompt(Wish::Grant(grant), url);
         let settled = || {
             let rules = self.rules()?;
-            let is_open = is_open || url.is_none_or(|url| rules.judge(url, Some(Reach::Public)) == Verdict::Pass);
+            let is_open = is_open || url.is_none_or(|url| rules.is_open(url));
             let answer = if is_open && rules.grants(grant, url) { Some(true) } else { self.answered(grant, url) };
             answer
                 .map_or(Ok(false), |is_allowed| if is_allowed { Ok(true) } else { Err(super::asking::denied(&prompt)) })
@@ -172,7 +187,10 @@ impl Inquiry {
             }
             Choice::Always => {
                 let site = url.map(HostPattern::of);
-                let opening = site.clone().filter(|_| !is_open).map(|site| Change::Access(site, Access::Public));
+                let opening = site.clone().filter(|_| !is_open).map(|site| {
+                    let access = if matches!(site, HostPattern::App(_)) { Access::Allow } else { Access::Public };
+                    Change::Access(site, access)
+                });
                 let further = (grant != Grant::Site).then_some(Change::Grant(site, grant, true));
                 self.hub.policy.apply(&Vec::from_iter(opening.into_iter().chain(further)))?;
             }
@@ -181,7 +199,7 @@ impl Inquiry {
     }
 
     /// The strictest setting among the tab's site and the frame's counts.
-    async fn approve(&self, urls: &[String], stake: &Stake) -> Result<(), Fault> {
+    pub(super) async fn approve(&self, urls: &[String], stake: &Stake) -> Result<(), Fault> {
         let policy = self.hub.policy.current()?;
         let urls: Vec<Url> =
             urls.iter().filter_map(|url| Url::parse(url).ok()).map(|it| rules::maker_of(&it)).collect();

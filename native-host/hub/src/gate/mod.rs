@@ -1,5 +1,6 @@
 //! The one gate in front of every tool: pure rules, the name look-ups that they ask for, and the person's answers.
 
+mod apps;
 mod asking;
 mod consents;
 mod inquiry;

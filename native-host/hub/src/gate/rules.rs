@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tabclaw_link::HostPattern;
+use tabclaw_link::{APP_SCHEME, HostPattern};
 use tabclaw_protocol::consent::Grant;
 use tabclaw_protocol::text::{address, cited};
 use tabclaw_protocol::{Fault, FaultKind};
@@ -92,8 +92,29 @@ impl Rules {
 
     /// Whether this is granted for good, given that the site itself is.
     pub fn grants(&self, grant: Grant, url: Option<&Url>) -> bool {
-        let by_flag = grant == Grant::Script && url.is_some_and(|url| self.flag_names(url));
+        let names = |url: &Url| self.allow.iter().any(|pattern| *pattern != HostPattern::AnyApp && pattern.names(url));
+        let by_flag = grant == Grant::Script && url.is_some_and(names);
         grant == Grant::Site || by_flag || self.policy.grants(grant, url)
+    }
+
+    /// An app is opened only by an entry for apps, and never by `*`.
+    pub fn judge_app(&self, app: &Url) -> Verdict {
+        let is_stored = self.policy.access(app).is_some_and(|(pattern, _)| pattern.names(app));
+        match () {
+            () if self.denies(app) => refuse(
+                format!("The person has denied {} to agents", HostPattern::of(app)),
+                "Do without it, and tell them so".into(),
+            ),
+            () if is_stored || self.flag_names(app) => Verdict::Pass,
+            () => Verdict::Ask,
+        }
+    }
+
+    /// Whether a site or an app is granted for good, once the gate has let it be asked about.
+    pub fn is_open(&self, url: &Url) -> bool {
+        let verdict =
+            if url.scheme() == APP_SCHEME { self.judge_app(url) } else { self.judge(url, Some(Reach::Public)) };
+        verdict == Verdict::Pass
     }
 
     pub fn judge(&self, url: &Url, resolved: Option<Reach>) -> Verdict {
@@ -171,6 +192,18 @@ mod tests {
         assert_eq!(hosts.map(|host| passes(host, Reach::Private)), [false, false, false, false, true, false, true]);
         let scripts = |host| rules.grants(Grant::Script, Some(&complete(host).unwrap()));
         assert_eq!(["flag.test", "named.test"].map(scripts), [true, false]);
+    }
+
+    #[test]
+    fn apps_and_sites_do_not_open_one_another() {
+        let app = |package| tabclaw_link::app_url(package).unwrap();
+        let sites = rules(&["*", "com.a.shop"], "[sites]\n'*'.access = 'allow'");
+        assert_eq!(sites.judge_app(&app("com.a.shop")), Verdict::Ask);
+        let apps = rules(&["app:*"], "[sites]\n'app:com.Bank'.access = 'deny'");
+        assert!(apps.is_open(&app("com.a.shop")) && !apps.is_open(&app("com.Bank")));
+        assert!(!apps.grants(Grant::Script, Some(&app("com.a.shop"))));
+        assert_eq!(apps.judge(&complete("com.a.shop").unwrap(), Some(Reach::Public)), Verdict::Ask);
+        assert!(is_refused(&["app:*"], "android-app://com.a.shop", None));
     }
 
     fn is_refused(allow: &[&str], text: &str, resolved: Option<Reach>) -> bool {

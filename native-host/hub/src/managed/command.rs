@@ -105,7 +105,7 @@ pub fn build(program: &Path, kind: BrowserKind, user_data_dir: &Path, caller: &C
     for name in Caller::VARIABLES.iter().chain(Caller::MODEL_VARIABLES) {
         command.env_remove(name);
     }
-    command.envs(caller.env.iter().filter(|(name, _)| !Caller::MODEL_VARIABLES.contains(&name.as_str()))).args(FLAGS);
+    command.envs(caller.env.iter().filter(|(name, _)| Caller::VARIABLES.contains(&name.as_str()))).args(FLAGS);
     if kind == BrowserKind::Headless {
         command.args(HEADLESS_FLAGS);
     }

@@ -90,6 +90,8 @@ pub struct Policy {
     mode: Option<Switch>,
     history: bool,
     bookmarks: bool,
+    device_shell: bool,
+    device_files: bool,
     #[serde(deserialize_with = "each_once")]
     sites: BTreeMap<HostPattern, Site>,
 }
@@ -166,6 +168,8 @@ impl Policy {
             Grant::Credentials => on_site(|site| site.credentials),
             Grant::History => self.history,
             Grant::Bookmarks => self.bookmarks,
+            Grant::DeviceShell => self.device_shell,
+            Grant::DeviceFiles => self.device_files,
         }
     }
 
@@ -178,7 +182,10 @@ impl Policy {
             })
         };
         let sites: Value = self.sites.iter().map(site).collect();
-        json!({ "mode": self.mode(), "history": self.history, "bookmarks": self.bookmarks, "sites": sites })
+        json!({
+            "mode": self.mode(), "history": self.history, "bookmarks": self.bookmarks,
+            "device_shell": self.device_shell, "device_files": self.device_files, "sites": sites,
+        })
     }
 }
 

@@ -1,0 +1,117 @@
+use tabclaw_engine::geometry::Point;
+use tabclaw_engine::line::Style;
+use tabclaw_engine::registry::Registry;
+use tabclaw_engine::stakes::stake_of;
+
+use super::*;
+
+/// `more` is further attributes, and `inside` its children.
+fn node(class: &str, [left, top, right, bottom]: [u32; 4], more: &str, inside: &str) -> String {
+    format!(r#"<node class="a.{class}" package="a.b" bounds="[{left},{top}][{right},{bottom}]" {more}>{inside}</node>"#)
+}
+
+fn text(words: &str, top: u32) -> String {
+    node("TextView", [0, top, 500, top + 40], &format!("text='{words}'"), "")
+}
+
+fn button(words: &str, top: u32) -> String {
+    node("Button", [600, top, 900, top + 80], &format!("text='{words}' clickable='true'"), "")
+}
+
+fn xml(inside: &[String]) -> String {
+    format!("<hierarchy>{}</hierarchy>", node("FrameLayout", [0, 0, 1000, 2000], "", &inside.concat()))
+}
+
+fn screen(inside: &[String]) -> Screen {
+    Screen::parse(&xml(inside)).unwrap()
+}
+
+fn read(screen: &Screen) -> Vec<String> {
+    screen.lines().iter().map(|line| line.body(Style::default())).collect()
+}
+
+#[test]
+fn rows_take_their_children_s_words_and_lines_go_from_the_top_down() {
+    let row = |top, inside: String| node("LinearLayout", [0, top, 1000, top + 100], "clickable='true'", &inside);
+    let switch = node("Switch", [900, 410, 990, 490], "checkable='true' checked='true' text='ON'", "");
+    let rows = row(200, text("Ada", 200) + &text("See you", 250))
+        + &row(400, text("Wi-Fi", 400) + &text("Home", 450) + &switch);
+    let bar = node("Toolbar", [0, 0, 1000, 100], "", &text("Inbox", 0));
+    let hidden = node("TextView", [0, 0, 0, 0], "text='Unseen'", "");
+    assert_eq!(
+        read(&screen(&[node("RecyclerView", [0, 0, 1000, 2000], "", &rows), bar, hidden])),
+        [r#"heading "Inbox""#, r#"row "Ada | See you""#, r#"switch "Wi-Fi" checked text="Home""#]
+    );
+}
+
+#[test]
+fn secrets_are_masked_and_a_hint_is_no_value() {
+    let field = |top, more: &str| node("EditText", [0, top, 900, top + 80], more, "");
+    let fields = [
+        field(0, "password='true' text='hunter2'"),
+        field(100, "password='true' text='Password'"),
+        field(200, "hint='Town' text='Town'"),
+        field(300, "resource-id='a:id/cardNumber' text='4000'"),
+        text("Note", 400),
+        field(450, "text='a &quot;b&quot;&#10;&#55356;&#57137; &x'"),
+    ];
+    let expected = [
+        r#"textbox "" value="••••""#,
+        r#"textbox "Password""#,
+        r#"textbox "Town""#,
+        r#"textbox "" value="••••" hint="card number""#,
+        r#"text "Note""#,
+        r#"textbox "Note" value="a \"b\"\n🌱 &x""#,
+    ];
+    assert_eq!(read(&screen(&fields)), expected);
+}
+
+#[test]
+fn an_index_follows_its_row_with_or_without_a_box_and_ends_with_it() {
+    for has_box in [true, false] {
+        let list = |names: &[&str]| {
+            let rows = names.iter().zip((0..).step_by(100)).map(|(name, top)| {
+                let inside = text(name, top) + &button("Remove", top);
+                if has_box { node("View", [0, top, 1000, top + 100], "", &inside) } else { inside }
+            });
+            screen(&[node("View", [0, 0, 1000, 2000], "scrollable='true'", &String::from_iter(rows))])
+        };
+        let (mut registry, before, after) =
+            (Registry::starting_at(1), list(&["Ash", "Elm", "Oak"]), list(&["Elm", "Oak"]));
+        let indices = Vec::from_iter(before.fitting("Remove").iter().map(|entry| registry.show(&entry.line)));
+        let place =
+            |index| after.entries.iter().find(|it| registry.get(index).unwrap().is(&it.line)).map(|it| it.line.rect.y);
+        assert_eq!(Vec::from_iter(indices.into_iter().map(place)), [None, Some(0.0), Some(100.0)]);
+    }
+}
+
+#[test]
+fn a_press_keeps_off_what_lies_over_its_target_and_a_point_counts_all_that_is_there() {
+    let row = node("View", [0, 1800, 1000, 1900], "clickable='true'", &text("Tea", 1800));
+    let pay = |top| node("Button", [0, top, 1000, 2000], "text='Pay $5' clickable='true'", "");
+    let half = screen(&[row.clone(), pay(1840)]);
+    assert!(half.press_point(half.fitting("Tea")[0]).unwrap().y < 1840.0);
+    let whole = screen(&[row, pay(1700)]);
+    let under = whole.under(Point { x: 500.0, y: 1850.0 });
+    assert!(under.iter().any(|entry| stake_of(&whole.control_of(entry)).is_some()));
+}
+
+#[test]
+fn no_dump_panics_and_a_cut_one_is_never_a_screen() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let whole = xml(&[text("a&amp;é", 0), node("ListView", [0, 50, 900, 900], "clickable='true'", &button("Go", 60))]);
+    assert!(whole.char_indices().all(|(cut, _)| Screen::parse(&whole[..cut]).is_err()));
+    assert!(Screen::parse(&format!("<hierarchy>{}", "<node>".repeat(5000))).unwrap_err().contains("levels"));
+    for _ in 0..2000 {
+        let mut letters = Vec::from_iter(whole.chars());
+        for _ in 0..random.usize(1..4) {
+            let at = random.usize(..letters.len());
+            letters[at] = random.choice(['<', '>', '/', '"', '&', '9', '-', '[', 'é', ' ']).unwrap();
+        }
+        if let Ok(screen) = Screen::parse(&String::from_iter(letters)) {
+            let survey = screen.survey(&mut Registry::starting_at(1));
+            assert!(survey.elements.iter().all(|element| element.node < survey.nodes.len()));
+            screen.entries.iter().for_each(|entry| drop((screen.press_point(entry), screen.control_of(entry))));
+        }
+    }
+}
