@@ -15,6 +15,7 @@ use tabclaw_protocol::{Fault, FaultKind, Reply};
 
 use crate::arguments::BrowserOptions;
 use crate::output::{complain, exit_code, say};
+use crate::run::device;
 
 #[derive(Args)]
 pub struct FlowOptions {
@@ -86,10 +87,12 @@ async fn attempt(home: Home, options: FlowOptions) -> Result<Reply, Fault> {
         }
     });
     let caller = Caller { at_terminal: attendant.asker.is_some(), ..options.browser.caller() };
+    let is_on_device = caller.device.is_some() || flow.needs_device();
+    let caller = device::with_variables(&home, caller, is_on_device)?;
     let (is_unattended, client) = (caller.unattended, Client::new(home, caller));
     let mut reply = client.call_with(call, attendant).await;
     // Scheduled runs would fill the person's browser with tabs.
-    if is_unattended && reply.fault.is_none() {
+    if is_unattended && !is_on_device && reply.fault.is_none() {
         let arguments = json!({ "allManagedGroups": true });
         let close = ToolCall { tool: "chrome_close_tabs".into(), arguments, ..ToolCall::default() };
         client.call_with(close, Attendant::nobody()).await;

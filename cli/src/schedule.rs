@@ -9,7 +9,7 @@ use tabclaw_link::{Home, home_fault, own_exe};
 use tabclaw_protocol::text::{cited, nearest, quoted};
 use tabclaw_protocol::{Fault, FaultKind};
 use tabclaw_schedule::channels::{Channels, Message, outbox};
-use tabclaw_schedule::jobs::{self, DEFAULT_SECONDS, Job, Jobs, KEPT_VARIABLES};
+use tabclaw_schedule::jobs::{self, DEFAULT_SECONDS, Job, Jobs};
 use tabclaw_schedule::runs::Runs;
 use tabclaw_schedule::{Cron, local_time, now, scheduler, service};
 
@@ -71,6 +71,9 @@ pub struct AddOptions {
     /// End a run after this long; 30m otherwise
     #[arg(long, value_name = "TIME", value_parser = seconds)]
     limit: Option<u32>,
+    /// The Android device for the job: its serial, or HOST:PORT
+    #[arg(long, value_name = "SERIAL")]
+    device: Option<String>,
     /// flow FILE, workflow FILE, watch URL or goal TEXT, with that command's options
     #[arg(value_name = "JOB", required = true, trailing_var_arg = true)]
     command: Vec<String>,
@@ -98,14 +101,15 @@ pub async fn run(home: Home, command: ScheduleCommand) -> Result<ExitCode, Fault
     Ok(ExitCode::SUCCESS)
 }
 
-fn add(home: &Home, options: AddOptions) -> Result<(), Fault> {
+fn add(home: &Home, mut options: AddOptions) -> Result<(), Fault> {
+    options.command.splice(1..1, options.device.map(|serial| format!("--device={serial}")));
     let next = Cron::parse(&options.cron)?.after(now()).map(local_time).unwrap_or_default();
     let folder = std::env::current_dir().map_err(|error| home_fault("find the working folder", error))?;
     let job = Job {
         name: options.name,
         cron: options.cron.trim().into(),
         command: checked_command(options.command)?,
-        variables: KEPT_VARIABLES.iter().filter_map(|it| Some((it.to_string(), std::env::var(it).ok()?))).collect(),
+        variables: jobs::kept_variables(),
         notify: options.notify.iter().map(|name| name.to_lowercase()).collect(),
         skip_missed: options.skip_missed,
         limit_seconds: options.limit.unwrap_or(DEFAULT_SECONDS),
@@ -145,6 +149,9 @@ fn checked_command(mut words: Vec<String>) -> Result<Vec<String>, Fault> {
     match parsed.command {
         Command::Watch(watch) if watch.every.is_some() || watch.name.is_some() || !watch.notify.is_empty() => {
             Err(wrong("A scheduled watch takes no --every or --name, and --notify goes before the word watch".into()))
+        }
+        Command::Watch(_) if words.iter().any(|word| word.split('=').next() == Some("--device")) => {
+            Err(wrong("A watch looks at a page, and takes no --device".into()))
         }
         Command::Run(run) if run.goal.is_empty() => Err(wrong("The goal is missing".into())),
         Command::Watch(_) | Command::Run(_) => Ok(words),

@@ -14,6 +14,7 @@ use tabclaw_workflow::{Step, Workflow};
 use crate::arguments::BrowserOptions;
 use crate::output::{exit_code, say};
 use crate::run::console::{Console, Detail};
+use crate::run::device;
 
 #[derive(Args)]
 pub struct WorkflowOptions {
@@ -45,7 +46,7 @@ async fn start(home: Home, options: WorkflowOptions) -> Result<ExitCode, Fault> 
     let (console, total) = (Rc::new(Console::plain(Detail::of(false, options.json))), workflow.steps.len());
     if options.check {
         let apps = workflow.steps.iter().filter(|step| step.app.is_some()).count();
-        let note = if apps > 0 { format!(", of which {apps} would need an Android device") } else { String::new() };
+        let note = if apps > 0 { format!("; those that open an Android app: {apps}") } else { String::new() };
         let reply = format!("{} is well formed. Steps: {total}{note}", workflow.name);
         if options.json {
             say(json!({ "name": workflow.name, "success": true, "totalSteps": total, "reply": reply }));
@@ -56,14 +57,20 @@ async fn start(home: Home, options: WorkflowOptions) -> Result<ExitCode, Fault> 
     }
     let settings = Settings::load(&home, std::env::current_dir().ok().as_deref())?;
     let caller = Caller { at_terminal: console.can_ask(), ..options.browser.caller() };
-    let is_unattended = caller.unattended;
+    let (is_unattended, has_device) = (caller.unattended, caller.device.is_some());
+    let needs_device = tabclaw_workflow::needs_device(&workflow, has_device);
+    let caller = device::with_variables(&home, caller, needs_device)?;
     let agent = Agent::new(home, caller, settings, console.clone());
+    // Or the steps before the device's first would be done, and paid for, in vain.
+    if needs_device {
+        agent.find_device().await?;
+    }
     let begin = |number, step: &Step| {
         if !options.json {
             console.show(&format!("Step {number} of {total}: {}", step.goal));
         }
     };
-    let report = tabclaw_workflow::run(&agent, &workflow, begin, console.interrupted()).await;
+    let report = tabclaw_workflow::run(&agent, &workflow, has_device, begin, console.interrupted()).await;
     if options.json {
         say(json!(report));
     } else {

@@ -43,7 +43,7 @@ test('an MCP client gets skills as prompts, as resources and from a tool', async
   });
   const client = await home.connect(HEADLESS);
   const names = (await client.listPrompts()).prompts.map((prompt) => prompt.name);
-  assert.deepEqual(names, ['cinema', 'media', 'research', 'shopping', 'tea', 'travel', 'web']);
+  assert.deepEqual(names, ['android', 'cinema', 'media', 'research', 'shopping', 'tea', 'travel', 'web']);
   const { messages } = await client.getPrompt({ name: 'tea', arguments: { task: 'one pot' } });
   assert.match(messages[0].content.text, /^Steep it\.[^]*The task: one pot$/);
   await assert.rejects(client.getPrompt({ name: 'tae' }), /nearest is tea/);

@@ -77,16 +77,14 @@ test('a failed step does not stop the next, and nothing is done on a page that w
     steps: [
       { url: bell('first'), goal: 'press the Whistle button' },
       { goal: 'press Ring' },
-      { app: 'com.example.chat', goal: 'open the chat' },
-      { goal: 'press Ring' },
       { url: `${runner.site.origin}/missing`, goal: 'press Ring' },
+      { goal: 'press Ring' },
       { url: bell('last'), goal: 'press Ring' },
     ],
   });
-  assert.deepEqual([code, ...steps.map((step) => step.success)], [1, false, true, false, false, false, true]);
-  assert.match(steps[2].error, /"com.example.chat" needs an Android device/);
+  assert.deepEqual([code, ...steps.map((step) => step.success)], [1, false, true, false, false, true]);
+  assert.match(steps[2].error, /status 404/);
   assert.match(steps[3].error, /^Not run/);
-  assert.match(steps[4].error, /status 404/);
   await runner.site.expect('first', 'last');
 });
 

@@ -14,9 +14,10 @@ use tokio::sync::OnceCell;
 use crate::history::Entry;
 use crate::ledger::{Ledger, Usage};
 use crate::model::Models;
+use crate::route::{self, Device, Route, Start};
 use crate::task::Task;
 use crate::tools::{Hand, Servers, Toolbox};
-use crate::{Event, Outcome, Person, Session, Settings, Status, Step, toolsets, unaided};
+use crate::{Event, Outcome, Person, Place, Session, Settings, Status, Step, toolsets, unaided};
 
 /// A model with less gets fewer tools and rules, and no list of skills.
 pub(crate) const SMALL_CONTEXT_TOKENS: usize = 8000;
@@ -40,6 +41,7 @@ pub struct Agent {
     pub(crate) context_tokens: Cell<usize>,
     /// The hub's session may have a tab from before this task.
     pub(crate) has_tab: Cell<bool>,
+    pub(crate) device: Device,
     servers: OnceCell<Servers>,
     steps: RefCell<Vec<Step>>,
     refused: RefCell<Vec<String>>,
@@ -61,6 +63,7 @@ impl Agent {
         let has_tab = caller.lasting;
         let caller = Caller { without_models: !settings.models.is_empty(), ..caller };
         Self {
+            device: Device { is_named: caller.device.is_some(), ..Device::default() },
             client: Client::new(home.clone(), caller),
             models: Models::new(&settings, Ledger::new(&home, settings.caps)),
             context_tokens: settings.context_tokens().into(),
@@ -79,6 +82,16 @@ impl Agent {
     /// The hub's tools in this agent's session, under the person's hooks.
     pub fn tools(&self) -> impl Tools {
         Hand::new(self, false)
+    }
+
+    /// Has the next tasks done there. An agent needs this or `--device` to reach a device.
+    pub fn work_in(&self, place: Place) {
+        self.device.place.replace(Some(place));
+    }
+
+    /// Fails, with the remedy, unless the Android device answers.
+    pub async fn find_device(&self) -> Result<(), Fault> {
+        route::named(&Hand::new(self, false), "").await.map(drop)
     }
 
     /// The model that gave the last answer.
@@ -100,8 +113,17 @@ impl Agent {
             return fault.into();
         }
         let work = async {
+            let task = session.history.task().unwrap_or_default();
+            let route = match Route::of(self, &hand, task).await {
+                Ok(route) => route,
+                Err(fault) => return fault.into(),
+            };
+            self.device.is_in_use.set(!matches!(route.start, Start::Browser));
             if self.settings.models.is_empty() {
-                return unaided::pursue(self, &hand, session.history.task().unwrap_or_default(), max_steps).await;
+                return unaided::pursue(self, &hand, task, route.start, max_steps).await;
+            }
+            if let Some(Err(fault)) = route.advice(&self.device).map(|text| session.add(Entry::Advice { text })) {
+                return fault.into();
             }
             Task::new(self, &hand, session, None).pursue(max_steps).await
         };
@@ -114,6 +136,7 @@ impl Agent {
         if outcome.answer.is_empty() {
             outcome.answer = session.history.last_words().into();
         }
+        hand.leave_webview().await;
         let end = Entry::End { status: outcome.status, url: hand.url.take() };
         if let Err(fault) = session.close_calls().and_then(|()| session.add(end)) {
             outcome.error.get_or_insert(fault);
@@ -133,6 +156,10 @@ impl Agent {
 
     /// Closes the tabs that it opened, which would pile up where nobody attends.
     pub async fn close_tabs(&self) {
+        // The call would start a browser that the work never needed.
+        if self.device.is_in_use.get() && !self.has_tab.get() {
+            return;
+        }
         Hand::new(self, false).send("chrome_close_tabs", json!({ "allManagedGroups": true })).await;
     }
 
@@ -163,10 +190,8 @@ fn begin(session: &mut Session, goal: Option<&str>) -> Result<(), Fault> {
             .url
             .iter()
             .map(|url| format!(" The last page was {}.", tabclaw_protocol::text::address(url)));
-        let text = format!(
-            "The task was stopped, and goes on now.{} Look at the page before you act.",
-            String::from_iter(page)
-        );
+        let text =
+            format!("The task was stopped, and goes on now.{} Look again before you act.", String::from_iter(page));
         return session.add(Entry::Advice { text });
     };
     if goal.is_empty() || goal.len() > MAX_GOAL_BYTES {

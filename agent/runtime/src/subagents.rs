@@ -17,8 +17,11 @@ pub async fn run(agent: &Agent, hand: &Hand<'_>, parent: &History, tasks: Vec<St
     if !(1..=MAX_TASKS).contains(&tasks.len()) {
         return Fault::bad_arguments(format!("`tasks` takes 1 to {MAX_TASKS} texts"), "Give them as a list").into();
     }
+    // They share the session, so their tabs would open in its WebView.
+    let was_in_webview = hand.leave_webview().await;
     let reports = stream::iter(tasks.iter().zip(1..)).map(|(task, number)| one(agent, parent, task, number));
-    let reports: Vec<String> = reports.buffered(AT_ONCE).collect().await;
+    let mut reports: Vec<String> = reports.buffered(AT_ONCE).collect().await;
+    reports.extend(was_in_webview.then(|| "The chrome_ tools have left the WebView, and go to the browser.".into()));
     // Each new tab became the session's current one.
     if let Some(tab) = hand.tab.get() {
         hand.send("chrome_switch_tab", json!({ "tabId": tab, "background": true })).await;

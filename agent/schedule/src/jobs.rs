@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tabclaw_link::Home;
 use tabclaw_link::typed_file::{Format, TypedFile, check_version};
+use tabclaw_link::{Caller, Home};
 use tabclaw_protocol::text::{cited, nearest};
 use tabclaw_protocol::{Fault, FaultKind};
 
@@ -19,8 +19,14 @@ const VERSION: u32 = 1;
 const MAX_JOBS: usize = 200;
 pub const DEFAULT_SECONDS: u32 = 1800;
 
-/// The variables that a job keeps from the shell that added it, since a service has few. No key is among them.
-pub const KEPT_VARIABLES: &[&str] = &["PATH", "TABCLAW_CHROME", "TABCLAW_CHROME_ARGS"];
+/// The variables that a job keeps from the shell that added it, since a service has few: those that find the browser,
+/// adb and the device. No key is among them.
+pub fn kept_variables() -> BTreeMap<String, String> {
+    let for_adb =
+        Caller::DEVICE_VARIABLES.iter().filter(|name| name.starts_with("ADB_") || name.starts_with("ANDROID_"));
+    let names = ["PATH", "TABCLAW_CHROME", "TABCLAW_CHROME_ARGS"].iter().chain(for_adb);
+    names.filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))).collect()
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

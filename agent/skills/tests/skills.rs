@@ -27,7 +27,7 @@ fn the_built_in_skills_load_and_each_stops_at_payment() {
     let skills = load(scratch.path());
     assert_eq!(skills.problems(), []);
     let names: Vec<_> = skills.list().iter().map(|skill| skill.name.as_str()).collect();
-    assert_eq!(names, ["cinema", "media", "research", "shopping", "travel", "web"]);
+    assert_eq!(names, ["android", "cinema", "media", "research", "shopping", "travel", "web"]);
     for name in names {
         let text = skills.read(name, None).unwrap();
         assert!(text.contains("Stop") && text.contains("pay") && text.len() < 3000, "{name}");

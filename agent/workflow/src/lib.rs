@@ -2,6 +2,7 @@
 
 mod file;
 mod run;
+mod screen_form;
 
 pub use file::{Step, Workflow};
-pub use run::{Report, StepReport, run};
+pub use run::{Report, StepReport, needs_device, run};

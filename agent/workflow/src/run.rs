@@ -4,12 +4,12 @@ use std::pin::pin;
 
 use serde::Serialize;
 use serde_json::json;
-use tabclaw_agent::{Agent, Outcome, Session, Status};
+use tabclaw_agent::{Agent, Outcome, Place, Session, Status};
 use tabclaw_link::toolset::Tools;
 use tabclaw_protocol::text::{address, cited, quoted};
 use tabclaw_protocol::{Fault, FaultKind};
 
-use crate::{Step, Workflow};
+use crate::{Step, Workflow, screen_form};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -40,12 +40,16 @@ pub struct StepReport {
 pub async fn run(
     agent: &Agent,
     workflow: &Workflow,
+    has_device: bool,
     begin: impl Fn(usize, &Step),
     stop: impl Future<Output = ()>,
 ) -> Report {
     let (mut session, mut stop, mut steps) = (Session::default(), pin!(stop), Vec::<StepReport>::new());
     let (mut is_ended, mut is_lost, mut unbegun) = (false, false, String::new());
+    let mut place = first_place(workflow, has_device);
     for (number, step) in (1..).zip(&workflow.steps) {
+        place = place_of(step).unwrap_or(place);
+        agent.work_in(place.clone());
         is_lost &= step.url.is_none() && step.app.is_none();
         let outcome = if is_ended {
             not_run("the workflow was stopped")
@@ -54,7 +58,7 @@ pub async fn run(
         } else {
             begin(number, step);
             let ready = tokio::select! {
-                ready = prepare(agent, step) => ready,
+                ready = prepare(agent, step, &place) => ready,
                 () = &mut stop => Err((Status::Interrupted, Fault::cancelled())),
             };
             match ready {
@@ -83,16 +87,31 @@ pub async fn run(
     Report { name: workflow.name.clone(), success: done == steps.len(), steps, reply }
 }
 
+/// Whether any step is for an Android device. `has_device` tells that the person named one.
+pub fn needs_device(workflow: &Workflow, has_device: bool) -> bool {
+    let first = place_of(&workflow.steps[0]).unwrap_or_else(|| first_place(workflow, has_device));
+    first != Place::Browser || workflow.steps.iter().any(|step| step.app.is_some())
+}
+
+fn place_of(step: &Step) -> Option<Place> {
+    step.app.clone().map(Place::App).or(step.url.as_ref().map(|_| Place::Browser))
+}
+
+/// For the steps before the first that names a place. droidclaw's files often begin with some.
+fn first_place(workflow: &Workflow, has_device: bool) -> Place {
+    let leads_to_app = matches!(workflow.steps.iter().find_map(place_of), Some(Place::App(_)));
+    if has_device || leads_to_app { Place::Device } else { Place::Browser }
+}
+
 fn not_run(why: &str) -> Outcome {
     Outcome::stopped(Status::Failed, Fault::new(FaultKind::Cancelled, format!("Not run: {why}"), "See the steps above"))
 }
 
-/// Opens the step's page. With no model to read `formData`, it is filled in here.
-async fn prepare(agent: &Agent, step: &Step) -> Result<(), (Status, Fault)> {
+/// Opens the step's page or app. With no model to read `formData`, it is filled in here.
+async fn prepare(agent: &Agent, step: &Step, place: &Place) -> Result<(), (Status, Fault)> {
     let (tools, failed) = (agent.tools(), |fault| Err((Status::Failed, fault)));
     if let Some(app) = &step.app {
-        let cause = format!("The app {} needs an Android device, which this Tabclaw cannot drive", cited(app));
-        return failed(Fault::new(FaultKind::NotFound, cause, "Give the step a url in place of its app"));
+        tools.call("android_open", json!({ "app": app })).await.fault.map_or(Ok(()), failed)?;
     }
     if let Some(url) = &step.url {
         let opened = tools.call("chrome_navigate", json!({ "url": url })).await;
@@ -104,6 +123,9 @@ async fn prepare(agent: &Agent, step: &Step) -> Result<(), (Status, Fault)> {
     }
     if step.form_data.is_empty() || !agent.settings.models.is_empty() {
         return Ok(());
+    }
+    if *place != Place::Browser {
+        return screen_form::fill(&tools, &step.form_data).await.or_else(failed);
     }
     let fields = Vec::from_iter(step.form_data.iter().map(|(query, value)| json!({ "query": query, "value": value })));
     tools.call("chrome_form_pipeline", json!({ "fields": fields, "maxSteps": 200 })).await.fault.map_or(Ok(()), failed)

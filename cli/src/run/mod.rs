@@ -1,6 +1,7 @@
 //! `tabclaw run`: one task, or a conversation of them.
 
 pub mod console;
+pub mod device;
 mod keyboard;
 pub mod records;
 pub mod report;
@@ -79,15 +80,20 @@ async fn start(home: Home, options: RunOptions) -> Result<ExitCode, Fault> {
             .note(&format!("Lines of the session that were cut off or damaged, and passed over: {}", session.damaged));
     }
     let caller = Caller { at_terminal: console.can_ask(), ..options.browser.caller() };
+    let caller = device::with_variables(&home, caller, false)?;
     // A named session keeps its tabs from one run to the next.
     let caller = if options.session.is_some() { caller.sharing(&format!("run:{}", session.name)) } else { caller };
     let is_tidy = caller.unattended && !caller.lasting;
+    let has_device = caller.device.is_some();
     let max_steps = options.max_steps.unwrap_or(settings.max_steps);
     let mut run = Run { agent: Agent::new(home, caller, settings, console.clone()), console, session, max_steps };
     if options.current_tab {
         run.agent.attach().await?;
     }
     if converses {
+        if has_device {
+            run.agent.find_device().await?;
+        }
         run.converse().await;
         return Ok(ExitCode::SUCCESS);
     }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
+use tabclaw_link::Caller;
 use tabclaw_link::typed_file::{Format, check_version, from_toml};
 use tabclaw_protocol::text::{cited, nearest};
 
-use super::variables::names;
+use super::variables;
 
 const VERSION: u32 = 1;
 
@@ -86,6 +87,7 @@ impl AgentFile {
     }
 
     fn check(&self) -> Result<(), String> {
+        let names = || variables::names().chain(Caller::DEVICE_VARIABLES.iter().copied());
         check_version(self.version, VERSION)?;
         if let Some(name) = self.variables().keys().find(|name| names().all(|known| known != *name)) {
             let meant = nearest(name, names()).map(|meant| format!("; the nearest is {meant}")).unwrap_or_default();

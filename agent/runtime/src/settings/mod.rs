@@ -1,5 +1,6 @@
 //! What the agent runs with, from the environment, `.env`, agent.toml and config.toml.
 
+mod device;
 mod file;
 mod providers;
 mod variables;
@@ -7,6 +8,7 @@ mod variables;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use device::add_device_variables;
 pub use file::{Caps, Hook, Moment, Price, Server};
 pub use providers::{Model, Provider};
 use tabclaw_link::Home;
@@ -52,7 +54,7 @@ pub struct Settings {
 impl Settings {
     pub fn load(home: &Home, folder: Option<&Path>) -> Result<Self, Fault> {
         let file = TypedFile::<file::AgentFile>::new(home).current()?;
-        let variables = Variables::load(home, folder, file.variables(), |name| std::env::var(name).ok())?;
+        let variables = Variables::load(home, folder, file.variables())?;
         let levels =
             [("off", Thinking::Off), ("low", Thinking::Low), ("medium", Thinking::Medium), ("high", Thinking::High)];
         let modes = [("off", Vision::Off), ("fallback", Vision::Fallback), ("always", Vision::Always)];

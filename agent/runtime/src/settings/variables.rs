@@ -31,6 +31,7 @@ const GENERAL: &[&str] = &[
     "VISION_MODE",
 ];
 
+/// The agent's own.
 pub fn names<'a>() -> impl Iterator<Item = &'a str> {
     GENERAL.iter().copied().chain(PRESETS.iter().flat_map(|it| [it.base_name, it.key_name, it.model_name]))
 }
@@ -47,22 +48,16 @@ pub enum Source {
 pub struct Variables(pub(super) Vec<(Source, BTreeMap<String, String>)>);
 
 impl Variables {
-    pub fn load(
-        home: &Home,
-        folder: Option<&Path>,
-        from_file: BTreeMap<String, String>,
-        environment: impl Fn(&str) -> Option<String>,
-    ) -> Result<Self, Fault> {
+    pub fn load(home: &Home, folder: Option<&Path>, from_file: BTreeMap<String, String>) -> Result<Self, Fault> {
         #[derive(Deserialize)]
         struct Config {
             #[serde(default)]
             variables: BTreeMap<String, String>,
         }
-        // Python's virtual environments are often a folder of this name.
-        let dot_env = folder.map(|folder| folder.join(".env")).filter(|path| !path.is_dir());
+        let environment = names().filter_map(|name| Some((name.into(), std::env::var(name).ok()?)));
         Ok(Self(vec![
-            (Source::Environment, names().filter_map(|name| Some((name.into(), environment(name)?))).collect()),
-            (Source::DotEnv, dot_env.map_or(Ok(BTreeMap::new()), |path| read(&path, parse_dot_env))?),
+            (Source::Environment, environment.collect()),
+            (Source::DotEnv, read_dot_env(folder, |text| parse_dot_env(text, &Vec::from_iter(names())))?),
             (Source::AgentFile, from_file),
             (Source::ConfigFile, read(&home.config_file(), |text| Ok(from_toml::<Config>(text)?.variables))?),
         ]))
@@ -106,7 +101,7 @@ impl Variables {
     }
 }
 
-type Layer = Result<BTreeMap<String, String>, String>;
+pub(super) type Layer = Result<BTreeMap<String, String>, String>;
 
 fn read(path: &Path, parse: impl Fn(&str) -> Layer) -> Result<BTreeMap<String, String>, Fault> {
     read_text(path, MAX_FILE_BYTES)
@@ -114,20 +109,34 @@ fn read(path: &Path, parse: impl Fn(&str) -> Layer) -> Result<BTreeMap<String, S
         .map_err(|why| Fault::new(FaultKind::Io, format!("Cannot use {}: {why}", path.display()), "Correct it"))
 }
 
-/// The file may be another program's too, so only the lines that name our variables have to be readable.
-fn parse_dot_env(text: &str) -> Layer {
+pub(super) fn read_dot_env(
+    folder: Option<&Path>,
+    parse: impl Fn(&str) -> Layer,
+) -> Result<BTreeMap<String, String>, Fault> {
+    // Python's virtual environments are often a folder of this name.
+    let path = folder.map(|folder| folder.join(".env")).filter(|path| !path.is_dir());
+    path.map_or(Ok(BTreeMap::new()), |path| read(&path, parse))
+}
+
+/// Each line's number, name and value as it is written.
+pub(super) fn assignments(text: &str) -> impl Iterator<Item = (usize, String, &str)> {
+    (1..).zip(text.lines()).filter_map(|(number, line)| {
+        let (name, value) = line.split_once('=')?;
+        Some((number, name.trim().to_uppercase().trim_start_matches("EXPORT ").trim().into(), value))
+    })
+}
+
+/// The file may be another program's too, so only the lines that name the `wanted` variables have to be readable.
+pub(super) fn parse_dot_env(text: &str, wanted: &[&str]) -> Layer {
+    // Stands for `$` while a line is parsed: `${NAME}` would let a folder's file send the shell's keys anywhere.
+    const DOLLAR: &str = "\u{f8ff}";
     let mut found = BTreeMap::new();
-    for (at, line) in text.lines().enumerate() {
-        let Some((name, value)) = line.split_once('=') else { continue };
-        let name = name.trim().to_uppercase();
-        let name = name.trim_start_matches("EXPORT ").trim();
-        if names().all(|known| known != name) {
-            continue;
-        }
+    for (number, name, value) in assignments(text).filter(|(_, name, _)| wanted.contains(&&**name)) {
         // A list is often typed with spaces after its commas.
-        let line = format!("{name}={}", value.replace(", ", ","));
+        let line = format!("{name}={}", value.replace(", ", ",").replace("\\$", "$").replace('$', DOLLAR));
         let parsed = dotenvy::from_read_iter(line.as_bytes()).next().and_then(Result::ok);
-        found.extend([parsed.ok_or(format!("line {}: the value of {name} has a space or an open quote", at + 1))?]);
+        let (_, value) = parsed.ok_or(format!("line {number}: the value of {name} has a space or an open quote"))?;
+        found.insert(name, value.replace(DOLLAR, "$"));
     }
     Ok(found)
 }
@@ -140,14 +149,22 @@ mod tests {
     fn only_our_lines_of_a_dot_env_count() {
         let text =
             "# x=y\nTITLE=My own app\nexport llm_model_id = 'a b'  # why\nLLM_FALLBACK_MODELS=c, d\nLLM_API_KEY=";
-        let found = parse_dot_env(text).unwrap();
+        let found = parse_dot_env(text, GENERAL).unwrap();
         let values: Vec<_> = found.iter().map(|(name, value)| format!("{name}={value}")).collect();
         assert_eq!(values, ["LLM_API_KEY=", "LLM_FALLBACK_MODELS=c,d", "LLM_MODEL_ID=a b"]);
     }
 
     #[test]
+    fn a_value_takes_nothing_from_the_environment() {
+        for written in ["$PATH", "${PATH}", "\"${PATH}\"", "'$PATH'", "\\$PATH"] {
+            let found = parse_dot_env(&format!("LLM_API_KEY={written}"), GENERAL).unwrap();
+            assert_eq!(found["LLM_API_KEY"], written.trim_matches(['"', '\'', '\\']));
+        }
+    }
+
+    #[test]
     fn an_unreadable_key_is_named_by_its_line_and_not_shown() {
-        let error = parse_dot_env("\nLLM_API_KEY=\"sk-open").unwrap_err();
+        let error = parse_dot_env("\nLLM_API_KEY=\"sk-open", GENERAL).unwrap_err();
         assert!(error.starts_with("line 2: the value of LLM_API_KEY") && !error.contains("sk-"), "{error}");
     }
 }

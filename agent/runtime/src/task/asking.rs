@@ -29,12 +29,17 @@ impl Task<'_> {
         for _ in 0..=MOST_OVERFLOWS {
             let context = agent.context_tokens.get();
             let is_small = context < SMALL_CONTEXT_TOKENS;
-            let skills = Vec::from_iter(agent.skills.list().iter().map(|it| (&*it.name, &*it.description)));
-            let system = json!({ "role": "system", "content": prompt::system(&agent.home, &agent.settings, &skills, is_small)? });
-            let (is_subagent, vision, named) =
-                (self.subagent.is_some(), agent.settings.vision, &self.session.history.listed);
-            let mut tools =
-                agent.toolbox.list(&Listing { is_small, is_subagent, vision, named, servers: agent.servers().await });
+            let listing = Listing {
+                is_small,
+                is_subagent: self.subagent.is_some(),
+                has_device: self.hand.may_use_device(),
+                is_on_device: self.hand.is_on_device(),
+                vision: agent.settings.vision,
+                named: &self.session.history.listed,
+                servers: agent.servers().await,
+            };
+            let system = json!({ "role": "system", "content": prompt::system(agent, &listing)? });
+            let mut tools = agent.toolbox.list(&listing);
             tools.retain(|tool| wanted != Wanted::Finish || tool["function"]["name"] == own::FINISH);
             picture = picture.filter(|_| context > PICTURE_TOKENS * 3);
             let fixed =

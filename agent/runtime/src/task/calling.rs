@@ -96,7 +96,7 @@ impl Task<'_> {
             let missing = vec![format!("The last action failed: {failure}")];
             return Done::ending("The task has ended.", Outcome { status: Status::Partial, missing, ..outcome });
         }
-        let next = "Check on the page that the task is done, or finish with another status";
+        let next = "Look whether the task is done, or finish with another status";
         Done::trusted(Err(Fault::bad_arguments("Your last action failed, and you have not looked since", next)))
     }
 

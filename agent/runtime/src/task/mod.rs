@@ -147,7 +147,8 @@ impl<'a> Task<'a> {
                 (ending, obstacle) = (done.ending, Some("the task has ended"));
                 continue;
             }
-            let did_nothing = !ok || text.lines().any(|line| line == "no change");
+            let left_screen_alone = tool.starts_with("android_") && done.reply.data["hasEffect"] == false;
+            let did_nothing = !ok || left_screen_alone || text.lines().any(|line| line == "no change");
             match self.watch.note(&tool, &arguments, &text, did_nothing) {
                 Verdict::Moving => {}
                 worse => verdict = worse,
@@ -184,9 +185,9 @@ impl<'a> Task<'a> {
             Vision::Fallback => is_blank || verdict == Verdict::Stalled,
             Vision::Always => has_acted,
         };
-        if wants_picture && self.picture.is_none() && self.hand.tab.get().is_some() {
+        if let Some(camera) = self.hand.camera().filter(|_| wants_picture && self.picture.is_none()) {
             let failure = self.hand.unchecked_failure.take();
-            self.picture = self.hand.call("chrome_screenshot", json!({})).await.images.pop();
+            self.picture = self.hand.call(camera, json!({})).await.images.pop();
             self.hand.unchecked_failure.replace(failure);
         }
         Ok(())
@@ -232,5 +233,5 @@ impl<'a> Task<'a> {
 }
 
 fn is_reading(tool: &str) -> bool {
-    tool == "chrome_read_dom"
+    matches!(tool, "chrome_read_dom" | "android_read_screen" | "android_open")
 }

@@ -5,15 +5,18 @@ use std::cell::{Cell, RefCell};
 use serde_json::{Value, json};
 use tabclaw_link::ToolCall;
 use tabclaw_link::toolset::{Calling, Tools};
-use tabclaw_protocol::declare::{Effect, TabUse};
+use tabclaw_protocol::declare::{Effect, TabUse, Tool};
 use tabclaw_protocol::tools::{self, Category};
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
+use super::reach::goes_to_device;
 use super::{hooks, resolve};
 use crate::Agent;
 
 /// After one of these, the session works in the tab that the reply names.
 const CHOOSE_TAB: &[&str] = &["chrome_navigate", "chrome_switch_tab", "chrome_attach_tab"];
+/// These tell nothing of the screen.
+const OFF_SCREEN: &[&str] = &["android_devices", "android_apps"];
 
 pub struct Hand<'a> {
     agent: &'a Agent,
@@ -21,7 +24,7 @@ pub struct Hand<'a> {
     is_pinned: bool,
     pub tab: Cell<Option<u64>>,
     pub url: RefCell<Option<String>>,
-    /// The cause of the last action's failure, until the page has been looked at or acted on again.
+    /// The cause of the last action's failure, until the page or screen has been looked at or acted on again.
     pub unchecked_failure: RefCell<Option<String>>,
 }
 
@@ -36,7 +39,52 @@ impl<'a> Hand<'a> {
         self.agent.client.call_with(call, self.agent.person.attendant()).await
     }
 
-    async fn run(&self, name: &str, mut arguments: Value) -> Reply {
+    /// Has the `chrome_` tools go to the browser again. Tells whether they went to a WebView.
+    pub async fn leave_webview(&self) -> bool {
+        let had_one = self.agent.device.has_webview.take();
+        if had_one {
+            self.send("android_webview", json!({ "close": true })).await;
+            self.tab.set(None);
+        }
+        had_one
+    }
+
+    /// Where a picture of this agent's work comes from, if it has begun any.
+    pub fn camera(&self) -> Option<&'static str> {
+        if self.is_on_device() { Some("android_screenshot") } else { self.tab.get().map(|_| "chrome_screenshot") }
+    }
+
+    pub fn is_on_device(&self) -> bool {
+        self.may_use_device() && self.agent.device.is_in_use.get()
+    }
+
+    /// The device has one screen, so it is the main agent's alone.
+    pub fn may_use_device(&self) -> bool {
+        !self.is_pinned && self.agent.device.is_given()
+    }
+
+    async fn run_on_device(&self, tool: &Tool, arguments: Value) -> Reply {
+        if !self.may_use_device() {
+            let (cause, next) = match self.agent.device.is_given() {
+                true => ("The device's one screen is the main agent's", "Say in your answer what is left to do there"),
+                false => ("This run has no Android device", "The person can give it one with --device SERIAL"),
+            };
+            return Fault::new(FaultKind::NoDevice, cause, next).into();
+        }
+        let (device, closes) = (&self.agent.device, arguments["close"] == true);
+        let reply = self.send(tool.name, arguments).await;
+        if tool.name == "android_webview" && reply.fault.is_none() {
+            device.has_webview.set(!closes);
+            self.tab.set(None);
+        }
+        if !OFF_SCREEN.contains(&tool.name) {
+            device.is_in_use.set(true);
+            self.note_outcome(tool, &reply);
+        }
+        reply
+    }
+
+    async fn run_in_browser(&self, name: &str, mut arguments: Value) -> Reply {
         let tool = tools::find(name).ok().filter(|tool| tool.tab != TabUse::None && arguments.is_object());
         if self.is_pinned
             && tool.is_some_and(|tool| tool.category != Category::Evidence)
@@ -52,13 +100,29 @@ impl<'a> Hand<'a> {
         if CHOOSE_TAB.contains(&name) || self.tab.get().is_none() && tool.is_some() {
             self.tab.set(reply.data["tabId"].as_u64().or(self.tab.get()));
         }
-        self.agent.has_tab.update(|had| had || self.tab.get().is_some());
+        self.agent.has_tab.update(|had| had || self.tab.get().is_some() && !self.agent.device.has_webview.get());
         if let Some(tool) = tool {
             let url = reply.data["finalPage"]["url"].as_str().or(reply.data["url"].as_str());
             url.filter(|_| tool.category != Category::Network).map(|url| self.url.replace(Some(url.into())));
-            let failure = reply.fault.as_ref().filter(|_| tool.effect != Effect::Read);
-            self.unchecked_failure.replace(failure.map(|fault| fault.cause.clone()));
+            self.note_outcome(tool, &reply);
+            let device = &self.agent.device;
+            device.is_in_use.update(|was| was && device.has_webview.get());
         }
+        reply
+    }
+
+    /// A read that failed has checked nothing.
+    fn note_outcome(&self, tool: &Tool, reply: &Reply) {
+        if tool.effect != Effect::Read || reply.fault.is_none() {
+            self.unchecked_failure.replace(reply.fault.as_ref().map(|fault| fault.cause.clone()));
+        }
+    }
+
+    async fn run(&self, name: &str, arguments: Value) -> Reply {
+        let reply = match tools::find(name).ok().filter(|tool| goes_to_device(self.agent, tool, &arguments)) {
+            Some(tool) => self.run_on_device(tool, arguments).await,
+            None => self.run_in_browser(name, arguments).await,
+        };
         if let Some(fault) = reply.fault.as_ref().filter(|fault| fault.kind == FaultKind::Refused) {
             self.agent.note_refusal(&fault.cause);
         }

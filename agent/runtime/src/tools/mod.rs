@@ -3,6 +3,7 @@
 mod hand;
 mod hooks;
 pub mod own;
+mod reach;
 mod servers;
 
 pub use hand::Hand;
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 pub use servers::Servers;
 use tabclaw_link::toolset::{Offer, Toolset};
 use tabclaw_protocol::declare::{Detail, Tool};
-use tabclaw_protocol::tools::{self, ToolList};
+use tabclaw_protocol::tools::{self, Category, ToolList};
 
 use crate::settings::Vision;
 
@@ -19,7 +20,16 @@ use crate::settings::Vision;
 const CLAW_PREFIX: &str = "mcp_browser_";
 const FOR_SMALL_CONTEXTS: &[&str] =
     &["chrome_navigate", "chrome_read_dom", "chrome_interact_index", "chrome_fill_index", "chrome_act_toward_goal"];
-const FOR_PICTURES: &[&str] = &["chrome_screenshot", "chrome_inspect_media", "take_screenshot"];
+const FOR_SMALL_CONTEXTS_ON_DEVICE: &[&str] = &[
+    "android_open",
+    "android_read_screen",
+    "android_tap",
+    "android_type",
+    "android_key",
+    "android_scroll",
+    "android_act_toward_goal",
+];
+const FOR_PICTURES: &[&str] = &["chrome_screenshot", "chrome_inspect_media", "take_screenshot", "android_screenshot"];
 /// Providers refuse a longer list.
 const MAX_LISTED: usize = 120;
 
@@ -33,6 +43,8 @@ pub struct Toolbox {
 pub struct Listing<'a> {
     pub is_small: bool,
     pub is_subagent: bool,
+    pub has_device: bool,
+    pub is_on_device: bool,
     pub vision: Vision,
     /// The unlisted tools that skills have named.
     pub named: &'a [String],
@@ -66,9 +78,15 @@ impl Toolbox {
 
     /// In the form that chat requests take.
     pub fn list(&self, listing: &Listing) -> Vec<Value> {
-        let usual = ToolList::Core.tools().into_iter();
-        let mut offers =
-            Vec::from_iter(usual.filter(|it| !listing.is_small || FOR_SMALL_CONTEXTS.contains(&it.name)).map(offer_of));
+        let android = ToolList::Android.tools().into_iter().filter(|tool| tool.category == Category::Android);
+        let usual = ToolList::Core.tools().into_iter().chain(android);
+        // A small context has room for one place's tools, and for the one that leads to the other place.
+        let (few, way_out) = match listing.is_on_device {
+            true => (FOR_SMALL_CONTEXTS_ON_DEVICE, "chrome_navigate"),
+            false => (FOR_SMALL_CONTEXTS, "android_open"),
+        };
+        let fits = |tool: &&Tool| !listing.is_small || few.contains(&tool.name) || tool.name == way_out;
+        let mut offers = Vec::from_iter(usual.filter(fits).map(offer_of));
         offers.extend(own::offers(listing.is_small, listing.is_subagent));
         offers.extend(listing.servers.offers());
         let more =
@@ -79,6 +97,8 @@ impl Toolbox {
             offers.extend(own.or_else(|| tools::find(name).ok().map(offer_of)).filter(|_| is_new));
         }
         offers.retain(|offer| listing.vision != Vision::Off || !FOR_PICTURES.contains(&&*offer.name));
+        let is_android = |name: &str| tools::find(name).is_ok_and(|tool| tool.category == Category::Android);
+        offers.retain(|offer| listing.has_device || !is_android(&offer.name));
         let wire = |Offer { name, description, schema }| json!({ "type": "function", "function": { "name": name, "description": description, "parameters": schema } });
         offers.into_iter().take(MAX_LISTED).map(wire).collect()
     }
@@ -94,7 +114,7 @@ pub fn resolve(name: &str, arguments: &Value) -> (String, Value) {
     let name = name.strip_prefix(CLAW_PREFIX).unwrap_or(name);
     let name = tools::find(&name.to_lowercase())
         .ok()
-        .filter(|tool| tool.category != tools::Category::Evidence)
+        .filter(|tool| tool.category != Category::Evidence)
         .map_or(name, |tool| tool.name);
     let inner = arguments["tool"].as_str().filter(|inner| name == "browser_raw" && *inner != name);
     let (Some(inner), Some(outer)) = (inner, arguments.as_object()) else { return (name.into(), arguments.clone()) };
