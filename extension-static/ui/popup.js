@@ -58,10 +58,10 @@ function actionRow({ time, action, url, targets, outcome }) {
     minute: '2-digit',
     hour12: false,
   });
-  const verb = say(`did_${action}`) || action.replace(/^chrome_/, '').replaceAll('_', ' ');
+  const verb = say(`did_${action}`) || action.replace(/^(chrome|android)_/, '').replaceAll('_', ' ');
   // The log is in English. Other languages get only what the page called the control, or else the address.
   const names = say('language').startsWith('en') || !url ? targets : targets.flatMap((it) => it.match(/".*?"/) ?? []);
-  const what = `${verb} ${names.join(', ') || url.replace(/^https?:\/\/|\/$/g, '')}`;
+  const what = `${verb} ${names.join(', ') || url.replace(/^(https?|android-app):\/\/|\/$/g, '')}`;
   const tone = GOOD_OUTCOMES.includes(outcome) ? 'faint' : 'warning';
   const ending = outcome === 'done' ? '' : say(`outcome_${outcome}`) || say('outcome_failed');
   return [make('span', 'faint end', clock), clipped('span', 'wide', what), make('span', `${tone} end`, ending)];

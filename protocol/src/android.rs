@@ -32,7 +32,10 @@ arguments! {
         max_elements: Option<u32>,
     }
 
-    pub struct SurveyScreen {}
+    pub struct SurveyScreen {
+        /// Each row says which of these its summary holds.
+        words: Vec<String>,
+    }
 
     pub struct Tap {
         /// The line.
@@ -45,8 +48,6 @@ arguments! {
         space: PointSpace [everyday],
         /// Hold for a second.
         long: bool [everyday],
-        /// Tap twice.
-        double: bool,
     }
 
     pub struct Type {

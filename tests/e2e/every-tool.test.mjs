@@ -8,6 +8,8 @@ import { writeHomeFile } from './support/public.mjs';
 
 const agent = useAgent([...HEADLESS, '--tools', 'full']);
 const MARK = 'Zanzibar';
+/** android-gate.test.mjs walks the others. */
+const browserTools = async () => (await agent.client.listTools()).tools.filter(({ name }) => !name.startsWith('android_'));
 
 /** Arguments for any tool, from its schema: what it requires, with `known` wherever it takes that. */
 function argumentsFor({ inputSchema: { properties, required = [] } }, known) {
@@ -24,7 +26,7 @@ test('no tool reaches a denied site, by its tab, its address or a frame', async 
     console.log('${MARK}'); localStorage.a = '${MARK}'; fetch('/delay?${MARK}'); report('loaded')</script>`);
   const url = path.replace(site.origin, site.other);
   writeFileSync(join(home.scratch, 'a.txt'), 'a');
-  const tools = (await agent.client.listTools()).tools;
+  const tools = await browserTools();
   const common = {
     ...{ query: 'Zan', code: 'document.title', method: 'DOM.getDocument', urlPattern: 'delay', keys: 'Enter', filePath: 'a.txt' },
     ...{ actions: [{ type: 'click', selector: 'button' }], tool: 'chrome_read_dom', timeoutMs: 1000, goal: 'click the button' },
@@ -108,7 +110,7 @@ const EXEMPT = ['chrome_javascript', 'chrome_doctor'];
 test('no tool presses an unapproved Pay', async () => {
   writeFileSync(join(agent.home.scratch, 'a.txt'), 'a');
   await agent.home.must('allow', '--bookmarks');
-  const tools = (await agent.client.listTools()).tools.filter(({ name }) => !EXEMPT.includes(name));
+  const tools = (await browserTools()).filter(({ name }) => !EXEMPT.includes(name));
   for (const tool of tools.filter((it) => !it.annotations.readOnlyHint)) {
     await agent.open(CHECKOUT);
     const [pay, field] = [await agent.index('Pay $499 now'), await agent.index('Name on card')];

@@ -150,3 +150,10 @@ test('a model that does not answer is left at the time limit, or when the call i
   answering.resolve({ action: 'click', index });
   await expectOnly();
 });
+
+test('a search is not ended by a button that only stands near it', async () => {
+  await agent.open(`<div><input placeholder=Search onkeydown="event.key === 'Enter' && report(found.textContent = value)">
+    <button onclick="report(textContent = 'Signed in')">Sign in</button></div><p id=found></p>`);
+  assert.match(await pursue('search for tea'), /^status: done/);
+  await expectOnly('tea');
+});

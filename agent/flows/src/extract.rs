@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 use tabclaw_protocol::structure::{Place, Structure};
-use tabclaw_protocol::survey::Survey;
+use tabclaw_protocol::survey::{Element, Survey};
 use tabclaw_protocol::text::cited;
 
 use crate::find::{is_field, plain};
@@ -33,7 +33,9 @@ pub fn beside(page: &Survey, label: &str) -> Vec<String> {
         if is_field(element) {
             marked.extend((bare(name) == wanted).then(|| element.value.clone().unwrap_or_default()));
         } else if bare(name) == wanted {
-            let next = page.elements.get(at + 1).filter(|next| !is_field(next) && !element.is_interactive);
+            // A control labels only a further text of its own, as in a row on a device.
+            let is_labelled = |next: &&Element| !is_field(next) && (!element.is_interactive || next.node == element.node);
+            let next = page.elements.get(at + 1).filter(is_labelled);
             below.extend(next.map(|next| next.name.clone()));
         } else if let Some((_, rest)) = splits.find(|(start, _)| bare(start) == wanted) {
             let is_marked = rest.trim_start().starts_with([':', '：', '|']);

@@ -144,8 +144,8 @@ impl Flow {
 
 impl Step {
     pub(crate) fn needs_browser(&self) -> bool {
-        use Verb::{AssertUrl, CloseTab, Dialog, Handoff, Hover, RightTap, Upload};
-        matches!(self.verb, AssertUrl | CloseTab | Dialog | Handoff | Hover | RightTap | Upload)
+        use Verb::{AssertUrl, CloseTab, Dialog, DoubleTap, Handoff, Hover, RightTap, Upload};
+        matches!(self.verb, AssertUrl | CloseTab | Dialog | DoubleTap | Handoff | Hover | RightTap | Upload)
             || self.extraction.as_ref().is_some_and(|it| !matches!(it.source, Source::Label(_)))
     }
 

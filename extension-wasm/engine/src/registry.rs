@@ -68,6 +68,12 @@ pub struct Registry {
     by_identity: HashMap<Identity, Vec<Index>>,
 }
 
+impl Default for Registry {
+    fn default() -> Self {
+        Self::starting_at(1)
+    }
+}
+
 impl Registry {
     /// Indices below `first` count as used, since an earlier worker may have shown them.
     pub fn starting_at(first: u32) -> Self {

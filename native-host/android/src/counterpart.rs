@@ -7,14 +7,13 @@ pub fn counterpart<'a>(tool: &'a str, given: &Value) -> Result<(&'a str, Value),
     let action = given["action"].as_str().unwrap_or_default();
     Ok(match tool {
         _ if tool.starts_with("android_") => (tool, given.clone()),
-        "chrome_survey" => ("android_survey", json!({})),
+        "chrome_survey" => ("android_survey", json!({ "words": given["words"] })),
         "chrome_read_dom" => ("android_read_screen", json!({})),
         "chrome_screenshot" => ("android_screenshot", json!({})),
         "chrome_act_toward_goal" => ("android_act_toward_goal", json!({ "goal": given["goal"] })),
-        "chrome_interact_index" if matches!(action, "" | "drag" | "double_click") => {
+        "chrome_interact_index" if matches!(action, "" | "drag") => {
             let point = given.get("coordinate").map(|point| json!([point["x"], point["y"]]));
-            let (long, double) = (action == "drag", action == "double_click");
-            ("android_tap", json!({ "index": given["index"], "point": point, "long": long, "double": double }))
+            ("android_tap", json!({ "index": given["index"], "point": point, "long": action == "drag" }))
         }
         "chrome_fill_index" => {
             ("android_type", json!({ "index": given["index"], "text": given["text"], "clear": given["clear"] }))

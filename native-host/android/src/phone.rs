@@ -1,5 +1,6 @@
 //! One call on a device: its dealings with the gate, what its session remembers, and looking at the screen.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ use tabclaw_protocol::{Fault, FaultKind};
 
 use crate::adb::{Command, Device};
 use crate::screen::Screen;
+use crate::screen::masks::MASK;
 use crate::tools::webview::OpenWebView;
 
 /// A dump fails now and then while one screen gives way to the next.
@@ -65,6 +67,7 @@ impl Settings {
 }
 
 /// What a session knows of its device.
+#[derive(Default)]
 pub struct Memory {
     pub serial: Option<String>,
     /// One that a call has just opened, for the hub to take.
@@ -81,14 +84,8 @@ pub struct Memory {
     pub(crate) clipboard: Option<String>,
     /// The screen's pixels for each of the last picture's.
     pub(crate) picture_scale: Option<u32>,
-}
-
-impl Default for Memory {
-    fn default() -> Self {
-        let (serial, webview, last, acted, surveyed, is_at_end, clipboard, picture_scale) = Default::default();
-        let registry = Registry::starting_at(1);
-        Self { serial, webview, registry, last, acted, surveyed, is_at_end, clipboard, picture_scale }
-    }
+    /// The fields that got a secret, by app and handle. The hub knows a secret only whole, and an app may cut it.
+    pub(crate) private_fields: HashSet<(String, u32)>,
 }
 
 impl Memory {
@@ -147,6 +144,9 @@ impl Phone<'_> {
         if screen.app.is_empty() {
             screen = self.blank_screen().await?;
         }
+        let is_private = |element| self.memory.private_fields.contains(&(screen.app.clone(), element));
+        let private = screen.entries.iter_mut().filter(|entry| entry.line.takes_text() && is_private(entry.line.handle.element));
+        private.filter_map(|entry| entry.line.value.as_mut()).for_each(|value| *value = MASK.into());
         Ok(screen.into())
     }
 

@@ -65,7 +65,7 @@ impl Phone<'_> {
 
     /// A dump waits for a quiet second by itself. An app that has shown nothing by then gets one more.
     pub(crate) async fn settle(&mut self, before: &Screen) -> After {
-        let (began, mut is_first) = (Instant::now(), true);
+        let (began, mut is_first) = (Instant::now(), !before.entries.is_empty());
         self.memory.is_at_end = false;
         loop {
             match self.glance().await {
@@ -110,6 +110,10 @@ impl Phone<'_> {
                     "now in app {app}, which is not allowed, so it was not read; android_read_screen asks the person"
                 ),
                 json!({ "app": app, "hasEffect": before.map(|before| before.app != *app), "delta": { "isDelta": false } }),
+            ),
+            After::Seen(now) if now.entries.is_empty() && before.is_some_and(|it| it.app == now.app && it.entries.is_empty()) => (
+                "the app gives no lines, so only android_screenshot shows the effect".into(),
+                json!({ "app": now.app, "hasEffect": null }),
             ),
             After::Seen(now) => match before.filter(|before| is_same_screen(before, now)) {
                 Some(before) => self.difference(before, now, on),

@@ -321,8 +321,9 @@ impl<'a> Scene<'a> {
     pub fn form(&self, at: usize) -> Option<usize> {
         let marked = self.ancestors(at).find(|node| FORMS.contains(&self.node_kind(*node)));
         let has_commit = |node: &usize| self.inside(*node).any(|other| self.ends(other, at, *node));
+        // A search needs no button, and one that only stands near it is another's.
         marked
-            .filter(has_commit)
+            .filter(|node| has_commit(node) || self.node_kind(*node) == "search")
             .or_else(|| {
                 let mut near = self.ancestors(at).take_while(|node| self.spans[*node].len() <= LARGEST_ROW / 2);
                 near.find(has_commit).filter(|node| !ROWS.contains(&self.node_kind(*node)))

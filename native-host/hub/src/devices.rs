@@ -13,6 +13,7 @@ use tabclaw_protocol::tools::Routing;
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
 use crate::audit::Entry;
+use crate::browser::Identity;
 use crate::files::read_attachments;
 use crate::folders::Folders;
 use crate::gate::Inquiry;
@@ -64,7 +65,7 @@ pub async fn answer(inquiry: &Inquiry, call: DeviceCall, routing: Routing, entry
             return tabclaw_android::list_devices(&server).await;
         }
         DeviceCall::WebView(asked) if asked.close => {
-            locked(&devices.webviews).remove(session);
+            turn_to_webview(inquiry, None);
             return Ok(Reply::new("the chrome_ tools work in the desktop's browser", json!({})));
         }
         _ => {}
@@ -94,8 +95,20 @@ pub async fn answer(inquiry: &Inquiry, call: DeviceCall, routing: Routing, entry
         Some(phone.app).filter(|app| !app.is_empty()).map(|app| format!("{APP_SCHEME}://{app}")).unwrap_or_default();
     entry.targets = phone.targets;
     let Some(webview) = memory.webview.take() else { return outcome };
-    locked(&devices.webviews).insert(session.clone(), webview);
+    turn_to_webview(inquiry, Some(webview));
     show_page(inquiry, routing, outcome?).await
+}
+
+/// Lets go of the WebView that the session leaves.
+fn turn_to_webview(Inquiry { hub, caller, session, .. }: &Inquiry, next: Option<OpenWebView>) {
+    let (mut webviews, name) = (locked(&hub.devices.webviews), next.as_ref().map(|it| it.endpoint.name.clone()));
+    let left = webviews.remove(session).map(|it| it.endpoint.name).filter(|left| Some(left) != name.as_ref());
+    webviews.extend(next.map(|next| (session.clone(), next)));
+    drop(webviews);
+    let left = left.map(Identity::Adopted);
+    for browser in hub.browsers.all().iter().filter(|browser| Some(&browser.identity) == left.as_ref()) {
+        [session, &caller.session].into_iter().for_each(|user| browser.release(user));
+    }
 }
 
 /// Adds the page of a WebView that was just opened or, if it has several, their list.

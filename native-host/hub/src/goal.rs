@@ -92,6 +92,7 @@ impl Pursuit<'_> {
                 Ok(counterpart) => (tool, arguments) = counterpart,
                 Err(fault) => return Box::pin(std::future::ready(fault.into())),
             }
+            arguments.as_object_mut().map(|all| all.remove("tabId"));
             arguments["device"] = json!(self.routing.device);
         } else {
             arguments["tabId"] = tab;

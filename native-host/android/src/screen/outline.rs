@@ -16,6 +16,8 @@ const MOST_ROW_TEXTS: usize = 12;
 /// A dialog is known by its title and first words.
 const MOST_DIALOG_TEXTS: usize = 2;
 const LONGEST_LABEL: usize = 60;
+/// How far down the window a title may begin.
+const TITLE_SHARE: f64 = 0.12;
 
 /// A line, and where it comes from.
 #[derive(Clone, Debug)]
@@ -32,6 +34,7 @@ pub fn outline(shape: &Shape) -> Vec<Entry> {
     let mut outline = Outline { shape, entries: Vec::new() };
     (0..shape.views.len()).filter(|at| shape.views[*at].parent.is_none()).for_each(|root| outline.walk(root, false, 0));
     outline.name_by_neighbours();
+    outline.find_title();
     outline.mask();
     outline.place_in_rows();
     outline.give_handles();
@@ -73,6 +76,7 @@ impl Outline<'_> {
             is_said = shape.is_labelled_by(at, count);
             // A pane often takes taps only to keep them from what lies below.
             let is_pane = !is_said || count == 0 && (at + 1..view.end).any(|inner| shape.is_control(inner));
+            let is_pane = is_pane || count == 0 && shape.is_sliver(at);
             (!is_pane || !shape.words(at).is_empty()).then(|| self.control(at, if is_said { &parts } else { &[] }))
         } else if is_said || view.is_hidden {
             None
@@ -181,6 +185,19 @@ impl Outline<'_> {
                 Some(name) => entries[at].line.name = name,
                 None => entries[at].line.notes.extend((!hint.is_empty()).then_some(("hint", hint))),
             }
+        }
+    }
+
+    /// Toolkits without a toolbar class still put the title first, at the top.
+    fn find_title(&mut self) {
+        let (window, entries) = (self.shape.window, &mut self.entries);
+        let Some(at) = entries.iter().take(3).position(|entry| entry.line.role == "text") else { return };
+        let Entry { line, item, .. } = &entries[at];
+        let is_at_top = self.shape.is_dialog || line.rect.y < window.y + window.height * TITLE_SHARE;
+        let is_another = |other: &Entry| other.line.role == "heading" || other.line.is_field() && other.line.name == line.name;
+        let is_steady = line.name.chars().count() <= LONGEST_LABEL && !line.name.contains(char::is_numeric);
+        if is_at_top && is_steady && item.is_none() && !entries.iter().any(is_another) {
+            entries[at].line.role = "heading";
         }
     }
 

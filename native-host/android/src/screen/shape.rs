@@ -118,6 +118,16 @@ impl<'a> Shape<'a> {
         texts <= MOST_LABELS && !is_pane && !inside.iter().any(|view| view.is_scrollable || view.is_editable())
     }
 
+    /// Whether it is the edge of a row that is mostly scrolled away.
+    pub fn is_sliver(&self, at: usize) -> bool {
+        let view = &self.views[at];
+        view.parent.map(|parent| &self.views[parent]).is_some_and(|list| {
+            let is_at_edge = view.rect.y <= list.rect.y || view.rect.bottom() >= list.rect.bottom();
+            let is_lower = |other: &usize| view.rect.height * 2.0 < self.views[*other].rect.height;
+            list.is_scrollable && is_at_edge && list.children.iter().any(is_lower)
+        })
+    }
+
     pub fn is_title(&self, at: usize) -> bool {
         let is_bar = |view: &View| view.is("Toolbar") || view.id.ends_with("toolbar") || view.id == "action_bar";
         let view = &self.views[at];

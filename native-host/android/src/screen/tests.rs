@@ -109,7 +109,7 @@ fn no_dump_panics_and_a_cut_one_is_never_a_screen() {
             letters[at] = random.choice(['<', '>', '/', '"', '&', '9', '-', '[', 'é', ' ']).unwrap();
         }
         if let Ok(screen) = Screen::parse(&String::from_iter(letters)) {
-            let survey = screen.survey(&mut Registry::starting_at(1));
+            let survey = screen.survey(&[], &mut Registry::starting_at(1));
             assert!(survey.elements.iter().all(|element| element.node < survey.nodes.len()));
             screen.entries.iter().for_each(|entry| drop((screen.press_point(entry), screen.control_of(entry))));
         }

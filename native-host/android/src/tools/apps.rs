@@ -91,7 +91,7 @@ impl Phone<'_> {
             [] => Err(Fault::new(
                 FaultKind::NotFound,
                 format!("No installed app is {}", cited(given)),
-                "Take its package from android_apps",
+                "The tool android_apps lists their packages",
             )),
             _ => Err(Fault::new(
                 FaultKind::Unusable,

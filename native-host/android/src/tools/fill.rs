@@ -12,7 +12,6 @@ use tabclaw_protocol::{Fault, FaultKind, Index, Reply};
 use super::Outcome;
 use crate::adb::Command;
 use crate::report::After;
-use crate::screen::masks::MASK;
 use crate::screen::{Entry, Screen};
 use crate::{Need, Phone};
 
@@ -113,7 +112,14 @@ impl Phone<'_> {
             letters if clears => self.erase(letters.min(LONGEST_TEXT)).await?,
             _ => self.move_to_end().await?,
         }
+        let place = (ready.app.clone(), field.line.handle.element);
+        if is_secret {
+            self.memory.private_fields.insert(place.clone());
+        }
         self.enter(text, route).await?;
+        if clears && !is_secret {
+            self.memory.private_fields.remove(&place);
+        }
 
         self.memory.is_at_end = false;
         let after = self.glance().await;
@@ -140,12 +146,6 @@ impl Phone<'_> {
             Some(entry.line.handle),
         );
         reply.data["committed"] = json!(remark.is_some());
-        if is_secret && shown != wanted && !shown.is_empty() {
-            // The hub knows a secret only whole.
-            let hidden = cited(shown);
-            reply.text = reply.text.replace(&hidden, &cited(MASK));
-            reply.data["delta"].take();
-        }
         if remark.is_some() {
             return Ok(reply);
         }

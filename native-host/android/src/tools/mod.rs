@@ -31,7 +31,7 @@ impl Phone<'_> {
         let reply = match call {
             DeviceCall::ListDevices(_) => Err(Fault::bad_arguments("The list is the server's", "Name no device")),
             DeviceCall::ReadScreen(asked) => self.read(asked).await,
-            DeviceCall::SurveyScreen(_) => self.survey(acted).await,
+            DeviceCall::SurveyScreen(asked) => self.survey(&asked.words, acted).await,
             DeviceCall::WaitForScreen(asked) => self.wait(asked).await,
             DeviceCall::Tap(asked) => self.tap(asked).await,
             DeviceCall::SendMessage(_) => self.send_message().await,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tabclaw_engine::geometry::Point;
+use tabclaw_engine::line::Line;
 use tabclaw_engine::stakes::words::Text;
 use tabclaw_engine::stakes::{Control, stake_of};
 use tabclaw_protocol::android::{PointSpace, Tap, Way};
@@ -24,12 +25,9 @@ pub(super) fn pixels(point: Point) -> [i64; 2] {
 }
 
 fn touch(point: Point, asked: &Tap) -> Command {
-    let tap = |command: Command| command.args(pixels(point));
-    match (asked.long, asked.double) {
-        (true, _) => tap(tap(Command::new("input swipe"))).arg(HOLD_MS),
-        // `input` is slow to start, so the second runs beside the first.
-        (_, true) => tap(tap(Command::new("input tap")).then("& sleep 0.1; input tap")).then("; wait"),
-        _ => tap(Command::new("input tap")),
+    match asked.long {
+        true => Command::new("input swipe").args(pixels(point)).args(pixels(point)).arg(HOLD_MS),
+        false => Command::new("input tap").args(pixels(point)),
     }
 }
 
@@ -41,7 +39,12 @@ impl Phone<'_> {
             let cause = format!("{index} is no line that this session has been shown");
             return Err(Fault::new(FaultKind::UnknownIndex, cause, "Use android_read_screen"));
         };
-        screen.entries.iter().find(|entry| shown.is(&entry.line)).ok_or_else(|| {
+        // A survey gives each further text of a row an index too.
+        let is_it = |entry: &&Entry| {
+            let mut parts = (0..=entry.texts.len() as u32).map(|occurrence| Line { occurrence, ..entry.line.clone() });
+            entry.line.handle == shown.handle() && parts.any(|part| shown.is(&part))
+        };
+        screen.entries.iter().find(is_it).ok_or_else(|| {
             let there = screen.under(shown.rect.centre()).into_iter().next();
             let offer = there.map(|it| format!("{} {} is in its place. ", registry.show(&it.line), it.line.title()));
             let cause = format!("{index} {} is no longer on the screen, so nothing was done", shown.title);

@@ -17,6 +17,8 @@ use super::Outcome;
 use crate::Phone;
 use crate::report::{After, BETWEEN_LOOKS, changes};
 
+const MOST_WORDS: usize = 200;
+
 fn holds(line: &Line, query: Option<&str>) -> bool {
     query.is_none_or(|query| line.body(Style::default()).to_lowercase().contains(&query.trim().to_lowercase()))
 }
@@ -80,10 +82,10 @@ impl Phone<'_> {
         Ok(Reply::new(rows.join("\n"), json!({ "app": screen.app, "texts": texts })))
     }
 
-    pub(super) async fn survey(&mut self, acted: Option<Instant>) -> Outcome {
+    pub(super) async fn survey(&mut self, words: &[String], acted: Option<Instant>) -> Outcome {
         let screen = self.look_unless_fresh(acted).await?;
         self.memory.surveyed = Some(Instant::now());
-        let (mut survey, today) = (screen.survey(&mut self.memory.registry), Zoned::now().date());
+        let (mut survey, today) = (screen.survey(&words[..words.len().min(MOST_WORDS)], &mut self.memory.registry), Zoned::now().date());
         survey.today = (today.year().into(), today.month() as u32, today.day() as u32);
         survey.has_more &= !self.memory.is_at_end;
         let count = counted(survey.elements.len(), "element");

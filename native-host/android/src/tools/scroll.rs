@@ -103,7 +103,7 @@ impl Phone<'_> {
             self.stroke_to_scroll(&screen, way, within).await?;
             let after = self.glance().await;
             let mut reply = self.report(format!("scrolled {}", way.word()), is_read.then_some(&screen), &after, None);
-            let is_at_end = reply.data["hasEffect"] == false && !screen.entries.is_empty();
+            let is_at_end = reply.data["hasEffect"] == false;
             if is_at_end {
                 reply.text = format!("nothing moved, so the screen goes no further {}", way.word());
             }

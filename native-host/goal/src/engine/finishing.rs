@@ -311,6 +311,10 @@ impl Engine {
             |at: &usize| anchor.and_then(|anchor| Some(scene.ends(*at, anchor, scene.form(anchor)?))).unwrap_or(true);
         let mut buttons: Vec<usize> =
             form.filter(|at| scene.commits(*at) && !scene.element(*at).is_covered).filter(is_its_own).collect();
+        if clause.verb == "search" {
+            let runs_it = |at: usize| ["search", "find", "runs_search"].iter().any(|role| scene.says(at, role));
+            buttons.retain(|at| scene.element(*at).submits || runs_it(*at));
+        }
         let said = |at: &usize| {
             (
                 best_fit(clause, clause.everything(), scene.labels(*at)).is_whole(),

@@ -1,6 +1,6 @@
 //! The gate's answers to a call on an Android device. An app is to it what a site is.
 
-use tabclaw_android::Need;
+use tabclaw_android::{Need, OpenWebView};
 use tabclaw_link::app_url;
 use tabclaw_protocol::consent::Grant;
 use tabclaw_protocol::text::cited;
@@ -17,6 +17,11 @@ fn address_of(app: &str) -> Result<Url, Fault> {
 }
 
 impl Inquiry {
+    /// The app whose own file this is, if the session works in its WebView.
+    pub(super) fn bundling_app(&self, url: &Url) -> Option<String> {
+        OpenWebView::is_bundled(url).then(|| self.hub.devices.webview_of(&self.session))?.map(|webview| webview.app)
+    }
+
     pub(super) async fn check_app(&self, grant: Grant, app: &str, manner: Manner) -> Result<(), Fault> {
         let url = address_of(app)?;
         match self.rules()?.judge_app(&url) {

@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tabclaw_android::OpenWebView;
 use tabclaw_evidence::recorder::Access as Standing;
-use tabclaw_link::{Attendant, Caller, HostPattern, locked};
+use tabclaw_link::{Attendant, Caller, HostPattern, app_url, locked};
 use tabclaw_protocol::consent::{Choice, Grant, Stake, Wish};
 use tabclaw_protocol::tools::BrowserCall;
 use tabclaw_protocol::wire::Question;
@@ -119,8 +118,8 @@ impl Inquiry {
 
     pub(super) async fn check(&self, grant: Grant, url: &Url, manner: Manner) -> Result<(), Fault> {
         let url = &rules::maker_of(url);
-        if let Some(webview) = self.hub.devices.webview_of(&self.session).filter(|_| OpenWebView::is_bundled(url)) {
-            return self.check_app(grant, &webview.app, manner).await;
+        if let Some(app) = self.bundling_app(url) {
+            return self.check_app(grant, &app, manner).await;
         }
         match self.hub.gate.judge(&self.rules()?, url).await {
             Verdict::Refuse(fault) => Err(fault),
@@ -201,8 +200,8 @@ impl Inquiry {
     /// The strictest setting among the tab's site and the frame's counts.
     pub(super) async fn approve(&self, urls: &[String], stake: &Stake) -> Result<(), Fault> {
         let policy = self.hub.policy.current()?;
-        let urls: Vec<Url> =
-            urls.iter().filter_map(|url| Url::parse(url).ok()).map(|it| rules::maker_of(&it)).collect();
+        let urls = urls.iter().filter_map(|url| Url::parse(url).ok()).map(|it| rules::maker_of(&it));
+        let urls: Vec<Url> = urls.map(|url| self.bundling_app(&url).and_then(|app| app_url(&app)).unwrap_or(url)).collect();
         let waits = |level| level == Approvals::Wide || (level == Approvals::Standard && stake.deed.waits_by_default());
         let levels: Vec<_> = urls.iter().filter(|url| url.has_host()).map(|url| policy.approvals(url)).collect();
         if !levels.iter().copied().chain(levels.is_empty().then_some(Approvals::Standard)).any(waits) {
