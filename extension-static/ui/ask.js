@@ -36,7 +36,8 @@ function arm() {
 /** @param {Prompt} prompt */
 function draw({ wish: { grant, press }, agent, host, url }) {
   part('agent').textContent = say('agentAsks', agent);
-  part('question').textContent = say(`ask_${grant ?? press?.deed}`, host);
+  const place = host.startsWith('app:') ? say('androidApp', host.slice('app:'.length)) : host;
+  part('question').textContent = say(`ask_${grant ?? press?.deed}`, place);
   part('meaning').textContent = say(grant ? `means_${grant}` : 'means_press');
   const facts = Object.entries({ control: press?.control, amount: press?.amount, address: url }).filter(([, it]) => it);
   part('facts').hidden = !facts.length;

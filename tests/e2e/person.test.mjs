@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import test, { after } from 'node:test';
 import { Desktop } from './support/desktop.mjs';
 import { tabIn, textOf, until } from './support/harness.mjs';
+import { startAdb, startPhone } from './support/phone.mjs';
 import { at, MAP_TEST_NAMES } from './support/public.mjs';
 import { RING, useRig } from './support/rig.mjs';
 
@@ -218,4 +219,21 @@ test('the popup shows who is at work, and its switch and buttons work by keyboar
   await until('the hub that the popup starts', () => rig.hub());
   await rig.home.must('resume');
   await shown(/Connected/);
+});
+
+test("a device's app and shell are put to the person in the same window", async (t) => {
+  const adb = await startAdb();
+  const phone = await startPhone(adb);
+  t.after(() => phone.stop().then(adb.stop));
+  Object.assign(rig.home.env, adb.env);
+  const other = await rig.agent();
+  const opening = other.call('android_open', { app: 'notes' });
+  await answer('Let it use the Android app com.example.notes?', 3, 'ask-app');
+  assert.match(await opening, /Groceries/);
+  const running = other.call('android_shell', { command: 'echo hi' });
+  await answer('Let it run any command on your Android device?', 2, 'ask-shell');
+  assert.match(await running, /"hi"/);
+  const popup = await rig.openPopup();
+  await until('the grants', async () => /Opened com.example.notes[^]*app:com.example.notes[^]*Android shell/.test(await textIn(popup)));
+  desktop.picture('popup-android');
 });

@@ -215,9 +215,10 @@ impl Outline<'_> {
 
     fn place_in_rows(&mut self) {
         let (shape, entries) = (self.shape, &mut self.entries);
-        // The words of buttons and fields change with use, while the row stays the same thing.
+        // The words of buttons and fields change with use, while the row stays the same thing. A button that holds
+        // others is the row itself.
         let tells = |entry: &&Entry| match entry.line.role {
-            "button" => Some(entry.view) == entry.item,
+            "button" => (entry.view + 1..shape.views[entry.view].end).any(|inner| shape.is_control(inner)),
             _ => !entry.line.takes_text(),
         };
         let row_of = |element: usize, lines: &mut dyn Iterator<Item = &Entry>, most| {
