@@ -67,7 +67,7 @@ arguments! {
     }
 
     pub struct ScrollScreen {
-        /// Down shows what is below.
+        /// Where to look; down, the default, shows what is below.
         direction: Way [everyday],
         /// A list, or a line in it. The largest otherwise.
         index: Option<Index> [everyday],

@@ -212,7 +212,7 @@ arguments! {
 
 arguments! {
     pub struct Goal {
-        /// What to do on this page, in a sentence or a few.
+        /// What to do here, in a sentence or a few.
         goal: String [required],
         /// What to type, if the goal does not say.
         text_hint: Option<String> [everyday],
