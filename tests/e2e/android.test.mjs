@@ -113,6 +113,8 @@ test('where a hint is given as text, fields are still filled, cleared and masked
   assert.deepEqual([agent.phone.state.shop.email, agent.phone.state.shop.password], ['ada@example.com', 'hunter2']);
   await agent.call('android_type', { text: '' });
   assert.equal(agent.phone.state.shop.email, '');
+  for (const text of ['reset my password', 'mug']) await agent.call('android_type', { text });
+  assert.equal(agent.phone.state.shop.email, 'mug');
 });
 
 test('links, extras and mail reach their apps as they were given', async () => {
@@ -133,6 +135,7 @@ test("droidclaw's skills: gathering, copying, pasting, sending, waiting and noti
   assert.match(await agent.refusal('android_send_message'), /Nothing fits a Send button/);
   assert.match(await agent.read({ copy: true, query: 'about' }), /session's own clipboard/);
   await agent.launch('chat');
+  assert.match(await agent.refusal('android_send_message'), /nothing came of it|is disabled/);
   await agent.call('android_clipboard', { action: 'paste', index: await agent.index('Message') });
   await agent.call('android_send_message');
   assert.deepEqual(agent.phone.state.chat.sent, ['About phone | Model, build number']);

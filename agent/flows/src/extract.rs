@@ -34,7 +34,8 @@ pub fn beside(page: &Survey, label: &str) -> Vec<String> {
             marked.extend((bare(name) == wanted).then(|| element.value.clone().unwrap_or_default()));
         } else if bare(name) == wanted {
             // A control labels only a further text of its own, as in a row on a device.
-            let is_labelled = |next: &&Element| !is_field(next) && (!element.is_interactive || next.node == element.node);
+            let is_labelled =
+                |next: &&Element| !is_field(next) && (!element.is_interactive || next.node == element.node);
             let next = page.elements.get(at + 1).filter(is_labelled);
             below.extend(next.map(|next| next.name.clone()));
         } else if let Some((_, rest)) = splits.find(|(start, _)| bare(start) == wanted) {

@@ -42,7 +42,12 @@ pub enum Found {
 }
 
 pub(crate) fn plain(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").replace(['’', '‘'], "'").to_lowercase()
+    text.split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace(['’', '‘'], "'")
+        .replace(['\u{2010}', '\u{2011}'], "-")
+        .to_lowercase()
 }
 
 /// Without arrows, stars, a closing colon or a count in brackets. Signs such as + and - may be all the difference, and stay.
@@ -213,10 +218,10 @@ pub fn find(page: &Survey, target: &Target, need: Need, is_exact: bool) -> Found
             .as_deref()
             .filter(|it| !it.is_empty() && !it.contains('#') && !it.starts_with("javascript:") && !it.ends_with('…'))
     };
-    // A row and the switch in it that goes by its name.
-    let is_one_row = matches!(places[..], [row, switch] if need == Need::Press
-        && need_of(&page.elements[switch]) == Need::Toggle
-        && lineage(page, switch).skip(1).any(|node| node == page.elements[row].node));
+    // A row, and a switch or picture in it that goes by its name.
+    let is_one_row = matches!(places[..], [row, inner] if need == Need::Press
+        && (page.elements[row].role == "row" || need_of(&page.elements[inner]) == Need::Toggle)
+        && lineage(page, inner).skip(1).any(|node| node == page.elements[row].node));
     match places.len() == 1
         || is_one_row
         || href(&places[0]).is_some() && places.iter().all(|at| href(at) == href(&places[0]))

@@ -47,7 +47,9 @@ fn read(text: &str) -> Parsed<Flow> {
 
 fn header(node: &Node) -> Parsed<Flow> {
     let fields = node.fields("the header", &["name", "version", "params", "match", "timeout", "appId"])?;
-    if let Some(version) = fields.get("version").filter(|it| it.text("version").is_ok_and(|found| found != "1")) {
+    if let Some(version) = fields.get("version")
+        && version.text("version")? != "1"
+    {
         return version
             .wrong(format!("it has version {}, and this Tabclaw reads version 1", cited(&fields.text("version")?)));
     }

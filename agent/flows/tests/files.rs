@@ -38,6 +38,7 @@ fn a_mistake_names_its_line_and_the_nearest_word() {
         ("- &a back\n- *a", "a.yaml:2: a flow has no aliases"),
         ("- extract: {name: a, label: b, to: ../a.csv}", "within the folder"),
         ("version: 2\n---\n- back", "reads version 1"),
+        ("version: [2]\n---\n- back", "version takes text"),
         ("name: x", "no steps"),
         ("- launchApp", "needs appId"),
         (&deep, "a.yaml:1:"),

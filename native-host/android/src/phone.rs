@@ -145,7 +145,8 @@ impl Phone<'_> {
             screen = self.blank_screen().await?;
         }
         let is_private = |element| self.memory.private_fields.contains(&(screen.app.clone(), element));
-        let private = screen.entries.iter_mut().filter(|entry| entry.line.takes_text() && is_private(entry.line.handle.element));
+        let private =
+            screen.entries.iter_mut().filter(|entry| entry.line.takes_text() && is_private(entry.line.handle.element));
         private.filter_map(|entry| entry.line.value.as_mut()).for_each(|value| *value = MASK.into());
         Ok(screen.into())
     }

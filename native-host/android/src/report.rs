@@ -111,10 +111,14 @@ impl Phone<'_> {
                 ),
                 json!({ "app": app, "hasEffect": before.map(|before| before.app != *app), "delta": { "isDelta": false } }),
             ),
-            After::Seen(now) if now.entries.is_empty() && before.is_some_and(|it| it.app == now.app && it.entries.is_empty()) => (
-                "the app gives no lines, so only android_screenshot shows the effect".into(),
-                json!({ "app": now.app, "hasEffect": null }),
-            ),
+            After::Seen(now)
+                if now.entries.is_empty() && before.is_some_and(|it| it.app == now.app && it.entries.is_empty()) =>
+            {
+                (
+                    "the app gives no lines, so only android_screenshot shows the effect".into(),
+                    json!({ "app": now.app, "hasEffect": null }),
+                )
+            }
             After::Seen(now) => match before.filter(|before| is_same_screen(before, now)) {
                 Some(before) => self.difference(before, now, on),
                 None => {

@@ -1,8 +1,10 @@
 //! One dump of the screen, and what follows from it. Nothing here does I/O.
 
+mod labels;
 pub mod masks;
 mod outline;
 mod presses;
+mod rows;
 mod shape;
 mod survey;
 #[cfg(test)]
@@ -36,11 +38,6 @@ impl Screen {
         let app = views.first().map(|root| root.package.clone()).unwrap_or_default();
         let foreign = views.iter().position(|view| view.parent.is_none() && view.package != app);
         views.truncate(foreign.unwrap_or(views.len()));
-        // Most versions give an empty field's hint as its text. Masked as a value, it would leave the field nameless.
-        let is_prompt = |text: &str| text.len() < 60 && !text.contains(char::is_numeric) && masks::names_secret(text);
-        for view in views.iter_mut().filter(|it| it.is_editable() && it.hint.is_none() && is_prompt(&it.text)) {
-            view.hint = Some(view.text.clone());
-        }
         let shape = Shape::of(&views);
         let entries = outline::outline(&shape);
         let Shape { window, is_dialog, items, .. } = shape;
@@ -76,10 +73,10 @@ impl Screen {
     /// What a field holds, unmasked, and whether that may be its hint instead.
     pub fn content(&self, field: &Entry) -> (&str, bool) {
         let view = &self.views[field.view];
-        (if field.line.value.is_some() { &view.text } else { "" }, view.hint.is_none())
+        (if Some(&view.text) == view.hint.as_ref() { "" } else { &view.text }, view.hint.is_none())
     }
 
-    /// The lines that fit these words best: by a whole text, else by a part of one, else by their id.
+    /// The lines that fit these words best: by a whole text, else by a part of one.
     pub fn fitting(&self, words: &str) -> Vec<&Entry> {
         let wanted = plain(words);
         let is_whole = |text: &str| if wanted.is_empty() { text == words.trim() } else { plain(text) == wanted };
@@ -93,12 +90,16 @@ impl Screen {
                 () if texts.iter().any(|text| holds_phrase(&plain(text), &wanted)) => 1,
                 () => return None,
             };
-            // A row may hold a switch that goes by the row's name.
-            Some((by_words, !entry.line.is_interactive(), entry.line.is_toggle() && entry.texts.is_empty()))
+            // A title repeats the words of what it is about, and nobody means to tap it.
+            Some((entry.line.role == "heading", by_words, !entry.line.is_interactive()))
         };
         let ranked = Vec::from_iter(self.entries.iter().filter_map(|entry| Some((rank(entry)?, entry))));
         let best = ranked.iter().map(|(rank, _)| *rank).min();
-        ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, entry)| entry).collect()
+        let mut found =
+            Vec::from_iter(ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, entry)| entry));
+        // A row's picture or switch may go by the row's name.
+        found.dedup_by(|inner, outer| self.is_within(inner, outer));
+        found
     }
 
     /// The box that a scroll is meant for: the nearest around `entry`, else the largest that lies the right way.

@@ -60,19 +60,33 @@ impl<'a> Shape<'a> {
         let is_adapter = |view: &View| view.is("ListView") || view.is("GridView");
         let (view, parent) = (&self.views[at], self.views[at].parent.map(|parent| &self.views[parent]));
         let takes_taps = view.is_clickable || view.is_long_clickable || view.is_editable() || view.is("SeekBar");
+        // Some toolkits take the taps away from a disabled button.
+        let is_greyed = view.is_disabled && !view.children.is_empty() && parent.is_some_and(|it| !it.is_disabled);
         let is_row = parent.is_some_and(|parent| is_adapter(parent) && parent.is_clickable);
-        !view.is_hidden && !is_adapter(view) && !view.is("WebView") && (takes_taps || is_row)
+        !view.is_hidden
+            && !is_adapter(view)
+            && !view.is("WebView")
+            && (takes_taps || is_row || self.is_open_tab(at) || is_greyed)
     }
 
-    /// What it says itself. A field's text is its value, and a password is never a label.
-    pub fn words(&self, at: usize) -> String {
+    /// The selected one of some tabs takes no taps.
+    pub fn is_open_tab(&self, at: usize) -> bool {
         let view = &self.views[at];
-        let text = if view.is_editable() || view.is_password { String::new() } else { tidy(&view.text) };
-        if text.is_empty() || view.is_hidden {
-            if view.is_hidden { String::new() } else { tidy(&view.description) }
-        } else {
-            text
-        }
+        let siblings = view.parent.filter(|_| view.is_selected).map_or(&[][..], |bar| &self.views[bar].children);
+        let is_other_tab = |other: &View| other.is_clickable && !other.is_selected && other.class == view.class;
+        siblings.iter().any(|other| is_other_tab(&self.views[*other]))
+    }
+
+    /// What it shows. A field's text is its value, and a password is never a label.
+    pub fn text(&self, at: usize) -> String {
+        let view = &self.views[at];
+        if view.is_hidden || view.is_editable() || view.is_password { String::new() } else { tidy(&view.text) }
+    }
+
+    /// Its text, else its description.
+    pub fn words(&self, at: usize) -> String {
+        let (view, text) = (&self.views[at], self.text(at));
+        if text.is_empty() && !view.is_hidden { tidy(&view.description) } else { text }
     }
 
     /// The view, and those around it from the inside out.

@@ -40,14 +40,10 @@ impl Screen {
     /// A row is given as a page would have it: a control with its first text, and then its other texts.
     fn elements_of(&self, entry: &Entry, words: &[String], registry: &mut Registry) -> Vec<Element> {
         let (line, view) = (&entry.line, &self.views[entry.view]);
-        let place = Element {
-            node: entry.view,
-            rect: line.rect.sides(),
-            is_floating: self.is_dialog,
-            ..Element::default()
-        };
+        let place =
+            Element { node: entry.view, rect: line.rect.sides(), is_floating: self.is_dialog, ..Element::default() };
         let may_be_hint = line.takes_text() && view.hint.is_none() && !view.is_password;
-        let caption = if may_be_hint { line.value.as_deref() } else { line.note("text").filter(|_| !line.is_toggle()) };
+        let caption = line.note("label").or(line.note("description")).or(line.value.as_deref().filter(|_| may_be_hint));
         // A row's summary tells what lies behind it.
         let summary = entry.texts.get(1..).filter(|_| line.role == "row").unwrap_or_default().join(" ").to_lowercase();
         let told = Vec::from_iter(words.iter().map(|word| word.to_lowercase()).filter(|word| summary.contains(word)));

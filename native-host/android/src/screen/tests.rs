@@ -68,11 +68,21 @@ fn secrets_are_masked_and_a_hint_is_no_value() {
 
 #[test]
 fn an_index_follows_its_row_with_or_without_a_box_and_ends_with_it() {
-    for has_box in [true, false] {
+    for layout in ["flat", "boxed", "two like buttons"] {
         let list = |names: &[&str]| {
             let rows = names.iter().zip((0..).step_by(100)).map(|(name, top)| {
-                let inside = text(name, top) + &button("Remove", top);
-                if has_box { node("View", [0, top, 1000, top + 100], "", &inside) } else { inside }
+                let icon = |words: &str, left| {
+                    let bounds = [left, top, left + 90, top + 90];
+                    let parts =
+                        node("View", bounds, &format!("content-desc='{words}'"), "") + &node("Button", bounds, "", "");
+                    node("View", bounds, "clickable='true'", &parts)
+                };
+                let boxed = |inside: String| node("View", [0, top, 1000, top + 100], "", &inside);
+                match layout {
+                    "flat" => text(name, top) + &button("Remove", top),
+                    "boxed" => boxed(text(name, top) + &button("Remove", top)),
+                    _ => boxed(text(name, top) + &icon("Edit", 700) + &icon("Remove", 800)),
+                }
             });
             screen(&[node("View", [0, 0, 1000, 2000], "scrollable='true'", &String::from_iter(rows))])
         };
@@ -81,7 +91,7 @@ fn an_index_follows_its_row_with_or_without_a_box_and_ends_with_it() {
         let indices = Vec::from_iter(before.fitting("Remove").iter().map(|entry| registry.show(&entry.line)));
         let place =
             |index| after.entries.iter().find(|it| registry.get(index).unwrap().is(&it.line)).map(|it| it.line.rect.y);
-        assert_eq!(Vec::from_iter(indices.into_iter().map(place)), [None, Some(0.0), Some(100.0)]);
+        assert_eq!(Vec::from_iter(indices.into_iter().map(place)), [None, Some(0.0), Some(100.0)], "{layout}");
     }
 }
 
@@ -94,6 +104,55 @@ fn a_press_keeps_off_what_lies_over_its_target_and_a_point_counts_all_that_is_th
     let whole = screen(&[row, pay(1700)]);
     let under = whole.under(Point { x: 500.0, y: 1850.0 });
     assert!(under.iter().any(|entry| stake_of(&whole.control_of(entry)).is_some()));
+}
+
+#[test]
+fn twins_that_nothing_tells_apart_lose_their_indices_when_one_goes() {
+    let (mut registry, two) = (Registry::default(), screen(&[button("Remove", 500), button("Remove", 600)]));
+    let index = registry.show(&two.entries[0].line);
+    assert!(!registry.get(index).unwrap().is(&screen(&[button("Remove", 500)]).entries[0].line));
+}
+
+#[test]
+fn what_lies_under_a_later_sheet_is_covered_unless_the_drawing_order_says_otherwise() {
+    let sheet =
+        |more: &str| node("View", [0, 0, 1000, 2000], &format!("clickable='true' content-desc='Close' {more}"), "");
+    let details =
+        |more: &str| node("Button", [0, 500, 300, 600], &format!("text='Details' clickable='true' {more}"), "");
+    let is_free = |screen: Screen| screen.press_point(screen.fitting("Details")[0]).is_ok();
+    assert!(!is_free(screen(&[details(""), sheet("")])) && is_free(screen(&[sheet(""), details("")])));
+    assert!(!is_free(screen(&[sheet("drawing-order='2'"), details("drawing-order='1'")])));
+}
+
+#[test]
+fn a_subtitle_or_a_description_does_not_hide_a_payment() {
+    let long = "Pay $12.00 with the Visa card that ends in 4242";
+    for (first, second) in
+        [("Pay now", "Visa 4242"), (long, "It arrives tomorrow by noon"), ("Delete account", "It is final")]
+    {
+        let more = format!("clickable='true' content-desc='{first}, {second}'");
+        let control = node("View", [0, 500, 1000, 600], &more, &(text(first, 500) + &text(second, 550)));
+        let screen = screen(&[node("View", [0, 0, 1000, 2000], "scrollable='true'", &(text("Total", 400) + &control))]);
+        let entry = screen.fitting(first)[0];
+        assert_eq!(entry.line.body(Style::default()), format!("row \"{first} | {second}\""));
+        assert!(screen.readings(entry).iter().any(|reading| stake_of(reading).is_some()), "{first}");
+    }
+}
+
+#[test]
+fn an_open_tab_and_a_greyed_button_are_controls_though_they_take_no_taps() {
+    let tab = |words, left, more: &str| node("View", [left, 500, left + 500, 600], more, &text(words, 500));
+    let tabs = node(
+        "View",
+        [0, 500, 1000, 600],
+        "",
+        &(tab("New", 0, "selected='true' content-desc='New'") + &tab("Old", 500, "clickable='true'")),
+    );
+    let greyed = node("View", [0, 700, 900, 800], "enabled='false'", &text("Next", 700));
+    assert_eq!(
+        read(&screen(&[tabs, greyed])),
+        [r#"tab "New" selected"#, r#"button "Old""#, r#"button "Next" disabled"#]
+    );
 }
 
 #[test]

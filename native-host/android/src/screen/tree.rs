@@ -22,6 +22,8 @@ pub struct View {
     /// Most versions have none. All give an empty field's hint as its text.
     pub hint: Option<String>,
     pub rect: Rect,
+    /// Its place among its siblings from the bottom up, which few versions give.
+    pub drawing_order: u32,
     pub is_checkable: bool,
     pub is_checked: bool,
     pub is_clickable: bool,
@@ -86,6 +88,7 @@ fn view_of(tag: &BytesStart) -> Result<View, String> {
             "content-desc" => view.description = unescaped(raw),
             "hint" => view.hint = Some(unescaped(raw)),
             "bounds" => view.rect = rect_of(raw).unwrap_or_default(),
+            "drawing-order" => view.drawing_order = raw.parse().unwrap_or_default(),
             "checkable" => view.is_checkable = is_set,
             "checked" => view.is_checked = is_set,
             "clickable" => view.is_clickable = is_set,

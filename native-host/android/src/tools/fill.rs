@@ -137,7 +137,10 @@ impl Phone<'_> {
                 Some("; this version does not show whether it stuck")
             }
             () if wanted.is_empty() && may_be_hint => Some("; what it still shows may be its hint"),
-            () => has_kept(&wanted, shown, old).then_some("; the app has reformatted it"),
+            () if has_kept(&wanted, shown, old) || may_be_hint && has_kept(text, shown, old) => {
+                Some("; the app has reformatted it")
+            }
+            () => None,
         };
         let mut reply = self.report(
             format!("filled {name}{}", remark.unwrap_or_default()),

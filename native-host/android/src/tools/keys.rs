@@ -57,7 +57,7 @@ fn code_of(given: &str) -> Outcome<u32> {
         let near = nearest(name, known().map(|(own, _)| *own)).map(|near| format!("The nearest is {near}. "));
         Fault::bad_arguments(
             format!("{} is not a key", cited(given)),
-            near.unwrap_or_default() + "Any key code works too",
+            near.unwrap_or_default() + "A key code up to 999 works too",
         )
     })
 }

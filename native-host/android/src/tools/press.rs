@@ -75,7 +75,7 @@ impl Phone<'_> {
     }
 
     pub(super) async fn vet_point(&mut self, screen: &Screen, point: Point) -> Outcome<()> {
-        self.vet(screen, |it| it.under(point).into_iter().map(|entry| it.control_of(entry)).collect()).await
+        self.vet(screen, |it| it.under(point).into_iter().flat_map(|entry| it.readings(entry)).collect()).await
     }
 
     /// Sends the touch, and does not look at what follows.
@@ -176,6 +176,11 @@ impl Phone<'_> {
         };
         let buttons = screen.entries.iter().filter(|entry| entry.line.role == "button");
         let entry = self.only(buttons.filter(sends).collect(), "a Send button")?;
-        self.tap_entry(&screen, entry, &Tap::default()).await
+        let reply = self.tap_entry(&screen, entry, &Tap::default()).await?;
+        let cause = format!("{} was pressed, and nothing came of it", self.name(entry));
+        if reply.data["hasEffect"] == false {
+            return Err(Fault::new(FaultKind::NotKept, cause, "Check that the message is in its field"));
+        }
+        Ok(reply)
     }
 }

@@ -85,7 +85,8 @@ impl Phone<'_> {
     pub(super) async fn survey(&mut self, words: &[String], acted: Option<Instant>) -> Outcome {
         let screen = self.look_unless_fresh(acted).await?;
         self.memory.surveyed = Some(Instant::now());
-        let (mut survey, today) = (screen.survey(&words[..words.len().min(MOST_WORDS)], &mut self.memory.registry), Zoned::now().date());
+        let (mut survey, today) =
+            (screen.survey(&words[..words.len().min(MOST_WORDS)], &mut self.memory.registry), Zoned::now().date());
         survey.today = (today.year().into(), today.month() as u32, today.day() as u32);
         survey.has_more &= !self.memory.is_at_end;
         let count = counted(survey.elements.len(), "element");
