@@ -85,7 +85,7 @@ async fn run(command: Command) -> Result<ExitCode, Fault> {
         Command::Secret(command) => secret::run(home, command).await,
         Command::Pause { disable } => policy::set_mode(home, if disable { Mode::Disabled } else { Mode::Paused }).await,
         Command::Resume => policy::set_mode(home, Mode::On).await,
-        Command::Audit { count, json } => Ok(policy::audit(&home, count, json)),
+        Command::Audit { count, json } => policy::audit(&home, count, json),
         Command::Completions { shell } => {
             output::say(arguments::completions(shell));
             Ok(ExitCode::SUCCESS)

@@ -131,13 +131,13 @@ pub fn sites(home: &Home, as_json: bool) -> Result<ExitCode, Fault> {
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn audit(home: &Home, count: usize, as_json: bool) -> ExitCode {
+pub fn audit(home: &Home, count: usize, as_json: bool) -> Result<ExitCode, Fault> {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     let entries = Audit::new(home).latest(count);
     if entries.is_empty() && !as_json && count > 0 {
         say("Nothing has happened yet.");
     }
-    for entry in entries {
+    for entry in entries.iter().flatten() {
         if as_json {
             say(json!(entry));
             continue;
@@ -147,5 +147,5 @@ pub fn audit(home: &Home, count: usize, as_json: bool) -> ExitCode {
         let what = format!("{} {} {}", entry.action, address(&entry.url), listed(&entry.targets));
         say(format_args!("{age:>7} ago  {who:<14} {:<14} {}", entry.outcome, what.trim_end()));
     }
-    ExitCode::SUCCESS
+    entries.into_iter().find_map(Result::err).map_or(Ok(ExitCode::SUCCESS), Err)
 }

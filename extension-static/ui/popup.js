@@ -9,6 +9,7 @@ import { make, part, say, translate } from './parts.js';
  * @property {boolean} isConnected
  * @property {string} [error] why the last request failed
  * @property {string} [damage] what is wrong with the policy file
+ * @property {string | null} [unreadActions] why some lines of the audit log are not shown
  * @property {string} [mode]
  * @property {string} [profile]
  * @property {boolean} [isManaged]
@@ -104,7 +105,7 @@ function draw(state) {
   const { isConnected, mode, damage } = state;
   part('status').textContent = say(isConnected ? `mode_${mode ?? 'closed'}` : 'notConnected');
   part('status').className = mode === 'on' ? 'on' : 'warning';
-  part('notice').textContent = isConnected ? damage || lastError : say('notConnectedRemedy');
+  part('notice').textContent = isConnected ? damage || lastError || state.unreadActions || '' : say('notConnectedRemedy');
   part('notice').hidden = !part('notice').textContent;
   part('details').hidden = !isConnected;
   part('sites').hidden = !!damage;

@@ -2,13 +2,15 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tabclaw_link::Home;
+use tabclaw_link::typed_file::{check_version, version_in};
 use tabclaw_protocol::text::clipped;
+use tabclaw_protocol::{Fault, FaultKind};
 
 use crate::log::Log;
 
@@ -65,23 +67,32 @@ impl Audit {
         });
     }
 
-    /// The newest entries, the oldest of them first. A line that was cut off is skipped.
-    pub fn latest(&self, count: usize) -> Vec<Entry> {
+    /// The newest entries, the oldest of them first. A line that was cut off is skipped, and one of another version is a
+    /// fault in its place.
+    pub fn latest(&self, count: usize) -> Vec<Result<Entry, Fault>> {
         let mut entries = Vec::new();
         for path in [self.path.clone(), Log::older(&self.path)] {
             let mut bytes = Vec::new();
             let wanted = count - entries.len();
-            let _ = File::open(path).and_then(|mut file| {
+            let _ = File::open(&path).and_then(|mut file| {
                 let start = file.metadata()?.len().saturating_sub(LINE_BYTES.saturating_mul(wanted as u64));
                 file.seek(SeekFrom::Start(start))?;
                 file.read_to_end(&mut bytes)
             });
             let lines = bytes.rsplit(|byte| *byte == b'\n');
-            entries.extend(lines.filter_map(|line| serde_json::from_slice::<Entry>(line).ok()).take(wanted));
+            entries.extend(lines.filter_map(|line| read(line, &path)).take(wanted));
         }
         entries.reverse();
         entries
     }
+}
+
+fn read(line: &[u8], path: &Path) -> Option<Result<Entry, Fault>> {
+    if let Err(why) = check_version(version_in(line, "version"), VERSION) {
+        let cause = format!("Cannot show a line of {}: {why}", path.display());
+        return Some(Err(Fault::new(FaultKind::Io, cause, "Update Tabclaw")));
+    }
+    serde_json::from_slice(line).ok().map(Ok)
 }
 
 #[cfg(test)]
@@ -98,7 +109,7 @@ mod tests {
         }
         let sizes = std::fs::read_dir(scratch.path()).unwrap().map(|file| file.unwrap().metadata().unwrap().len());
         assert!(sizes.sum::<u64>() <= 2 * (MAX_BYTES + LINE_BYTES));
-        let latest = audit.latest(900);
+        let latest: Vec<Entry> = audit.latest(900).into_iter().map(Result::unwrap).collect();
         assert_eq!((latest.len(), latest[0].action.as_str(), latest[899].action.as_str()), (900, "1600", "2499"));
         assert_eq!(latest[0].url, "https://a.test/in");
     }

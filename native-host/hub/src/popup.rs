@@ -71,7 +71,9 @@ impl Hub {
         state["sessionSites"] = json!(locked(&self.gate.consents).allowed_hosts());
         state["agents"] =
             locked(&browser.holdings).agents().map(|(name, tabs)| json!({ "name": name, "tabs": tabs })).collect();
-        state["actions"] = json!(self.audit.latest(RECENT_ACTIONS));
+        let actions = self.audit.latest(RECENT_ACTIONS);
+        state["actions"] = actions.iter().flatten().map(|entry| json!(entry)).collect();
+        state["unreadActions"] = json!(actions.into_iter().find_map(Result::err).map(|fault| fault.to_string()));
         state
     }
 }

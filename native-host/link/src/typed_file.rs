@@ -30,11 +30,18 @@ pub fn from_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     })
 }
 
+/// A file that names no version has the first, whichever is current.
 pub fn check_version(found: Option<u32>, known: u32) -> Result<(), String> {
-    match found.filter(|found| *found != known) {
-        Some(other) => Err(format!("it has version {other}, and this Tabclaw reads version {known}")),
-        None => Ok(()),
+    match found.unwrap_or(1) {
+        found if found == known => Ok(()),
+        other => Err(format!("it has version {other}, and this Tabclaw reads version {known}")),
     }
+}
+
+/// The version that a JSON object gives under `key`. It is read apart, since another version may have other fields.
+pub fn version_in(json: &[u8], key: &str) -> Option<u32> {
+    let version = serde_json::from_slice::<serde_json::Value>(json).ok()?[key].as_u64()?;
+    Some(version.try_into().unwrap_or(u32::MAX))
 }
 
 /// The text of a file that a person typed, without a BOM and with LF for CRLF. `None` if there is no such file.
@@ -118,5 +125,16 @@ impl<T: Format> TypedFile<T> {
         write_private(&self.path.canonicalize().unwrap_or(self.path.clone()), text.as_bytes())?;
         self.forget();
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_version_is_the_first() {
+        assert_eq!((check_version(None, 1), check_version(Some(2), 2)), (Ok(()), Ok(())));
+        assert_eq!(check_version(None, 2), Err("it has version 1, and this Tabclaw reads version 2".into()));
     }
 }

@@ -8,7 +8,7 @@ use tabclaw_link::locked;
 
 use super::folder::{BODIES, Folder, Shortage};
 use super::journal::Journal;
-use super::record::{Capture, Record, VERSION};
+use super::record::{Capture, JOURNALS, Record, VERSION};
 use crate::Outcome;
 use crate::json::{merge, now_iso};
 use crate::recorder::Flights;
@@ -40,8 +40,7 @@ pub struct State {
 impl Profile {
     pub(super) fn open(name: &str, dir: PathBuf, key: String) -> Outcome<Self> {
         let (mut record, folder) = (Record::read(&dir)?, Folder::new(dir));
-        let journal = |name| Journal::new(&folder, name);
-        let traffic = journal("traffic/traffic.jsonl");
+        let [traffic, sockets, streams, console, issues, events] = JOURNALS.map(|name| Journal::new(&folder, name));
         let index = Index::read(traffic.path());
         // A body may have been written whose request was not.
         let bodies = folder.entries().into_iter().filter_map(|entry| {
@@ -54,11 +53,11 @@ impl Profile {
             index,
             flights: Flights::default(),
             traffic,
-            sockets: journal("traffic/websockets.jsonl"),
-            streams: journal("traffic/eventsource.jsonl"),
-            console: journal("console/console.jsonl"),
-            issues: journal("console/issues.jsonl"),
-            events: journal("events/events.jsonl"),
+            sockets,
+            streams,
+            console,
+            issues,
+            events,
         };
         Ok(Self { name: name.into(), folder, state: state.into() })
     }

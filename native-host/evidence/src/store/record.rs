@@ -4,15 +4,25 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tabclaw_link::typed_file::{check_version, version_in};
 use tabclaw_link::write_private;
 use tabclaw_protocol::{Fault, FaultKind};
 
+use super::journal::each_line;
 use crate::Outcome;
 use crate::json::now_iso;
 
 pub const FILE: &str = "profile.json";
 /// The version of the whole folder's layout, and of each journal's lines.
 pub const VERSION: u32 = 1;
+pub(super) const JOURNALS: [&str; 6] = [
+    "traffic/traffic.jsonl",
+    "traffic/websockets.jsonl",
+    "traffic/eventsource.jsonl",
+    "console/console.jsonl",
+    "console/issues.jsonl",
+    "events/events.jsonl",
+];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -48,12 +58,16 @@ impl Record {
     pub fn read(dir: &Path) -> Outcome<Self> {
         let path = dir.join(FILE);
         let why = match std::fs::read_to_string(&path) {
-            Ok(text) => match serde_json::from_str::<Self>(text.trim_start_matches('\u{feff}')) {
-                Ok(record) if record.version == VERSION => return Ok(record),
-                Ok(record) => format!("it has version {}, and this Tabclaw reads version {VERSION}", record.version),
-                Err(error) => error.to_string(),
-            },
+            Ok(text) => {
+                let json = text.trim_start_matches('\u{feff}').as_bytes();
+                check(&path, version_in(json, "version"))?;
+                match serde_json::from_slice(json) {
+                    Ok(record) => return Ok(Self { version: VERSION, ..record }),
+                    Err(error) => error.to_string(),
+                }
+            }
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                check_journals(dir)?;
                 let now = now_iso();
                 let record = Self { version: VERSION, created_at: now.clone(), last_used_at: now, ..Self::default() };
                 return record.write(dir).map(|()| record);
@@ -71,4 +85,20 @@ impl Record {
     pub fn capture_mut(&mut self, number: u32) -> Option<&mut Capture> {
         self.captures.iter_mut().rfind(|capture| capture.number == number)
     }
+}
+
+fn check(path: &Path, found: Option<u32>) -> Outcome<()> {
+    check_version(found, VERSION).map_err(|why| {
+        let next = "Update Tabclaw, or use another profile";
+        Fault::new(FaultKind::Io, format!("Cannot use {}: {why}", path.display()), next)
+    })
+}
+
+/// The record vouches for every line, so a new one must not be put over the journals of another version.
+fn check_journals(dir: &Path) -> Outcome<()> {
+    JOURNALS.iter().map(|name| dir.join(name)).try_for_each(|path| {
+        let mut other = None;
+        each_line(&path, |line, _| other = other.or(version_in(line, "v").filter(|found| *found != VERSION)));
+        other.map_or(Ok(()), |other| check(&path, Some(other)))
+    })
 }
