@@ -142,8 +142,12 @@ class Watch {
 /** @type {Watch | null} */
 let watch = null;
 
-/** @param {{ fresh: boolean }} request the later steps of one call keep what the earlier ones saw */
-function beginWatch({ fresh }) {
+/**
+ * The later steps of one call keep what the earlier ones saw.
+ * @param {{ fresh: boolean, guarded: number | null }} request `guarded` is the element that is about to be pressed
+ */
+function beginWatch({ fresh, guarded }) {
+  if (guarded !== null) guardPress({ id: guarded });
   if (fresh) stopWatching();
   watch ??= new Watch();
   watch.isUnheard = false;
@@ -202,7 +206,8 @@ function wake(name) {
   holdLifeline();
   firstFrames = window === top ? nextFrames({ count: 2 }) : null;
   const elements = document.getElementsByTagName('*').length;
-  return { document: documentKey, url: location.href, origin, elements, hasNoSize: innerWidth === 0 };
+  const isTraced = !dispatchEvent(new CustomEvent(`${channel}-here`, { cancelable: true }));
+  return { document: documentKey, url: location.href, origin, elements, isTraced, hasNoSize: innerWidth === 0 };
 }
 
 /** Resolves once the page has run the tasks that it has queued. After input, Chrome holds them until the next frame. */

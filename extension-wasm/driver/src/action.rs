@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 use serde_json::json;
-use tabclaw_engine::line::Line;
+use tabclaw_engine::line::{Handle, Line};
 use tabclaw_engine::settle::{Activity, DEFAULT_LIMIT_MS, Probe, Verdict, judge};
 use tabclaw_protocol::FaultKind;
 use tabclaw_protocol::consent::Deed;
@@ -11,7 +11,7 @@ use crate::foresight::Query;
 use crate::tab::Stage;
 use crate::tools::undo::Undoable;
 use crate::view::{DEFAULT_MARGIN, Scope, View};
-use crate::world::World;
+use crate::world::{World, navigated};
 use crate::{Happening, Outcome, Page};
 
 /// How long a navigation that an action started may take to reach its server.
@@ -85,26 +85,31 @@ impl<'a> Action<'a> {
 
     /// Call this after scrolling to the target and before sending input. `also` are the documents that the input is for.
     pub async fn watch(&mut self, acted_on: Option<&Line>, also: &[&World]) -> Outcome<()> {
+        self.watch_guarding(acted_on, also, None).await
+    }
+
+    /// The same, with the press on an element of the top document guarded by the same command.
+    pub async fn watch_guarding(
+        &mut self,
+        acted_on: Option<&Line>,
+        also: &[&World],
+        pressed: Option<Handle>,
+    ) -> Outcome<()> {
         self.look_before().await?;
         let (page, record) = (self.page, &mut self.record);
         let top = page.top().await?;
+        if pressed.is_some_and(|pressed| pressed.document != top.document) {
+            return Err(navigated());
+        }
         let known = record.before.iter().flat_map(|before| &before.worlds);
-        let is_shown = |world: &&World| {
-            page.tab
-                .live()
-                .frames
-                .get(&world.frame)
-                .and_then(|frame| frame.injected.as_ref())
-                .is_some_and(|document| document.key == world.document)
-        };
         let mut worlds: Vec<World> = Vec::new();
-        for world in [&top].into_iter().chain(also.iter().copied()).chain(known).filter(is_shown) {
+        for world in [&top].into_iter().chain(also.iter().copied()).chain(known).filter(|world| page.shows(world)) {
             if worlds.iter().all(|other| other.document != world.document) {
                 worlds.push(world.clone());
             }
         }
         let is_fresh = |world: &World| record.watched.iter().all(|other| other.document != world.document);
-        let begun: Vec<_> = worlds.iter().map(|world| page.begin_watch(world, is_fresh(world))).collect();
+        let begun: Vec<_> = worlds.iter().map(|world| page.begin_watch(world, is_fresh(world), pressed)).collect();
         record.watched = worlds;
         acted_on.inspect(|line| page.caller.note_target(line.title()));
         record.acted_on = acted_on.cloned().or(record.acted_on.take());
@@ -117,6 +122,14 @@ impl<'a> Action<'a> {
     /// Waits for what the latest input caused. A dialog ends the wait, and is reported as an effect.
     pub async fn settle(&mut self) -> Outcome<()> {
         self.settle_lingering(0.0).await
+    }
+
+    /// The same, for a caller that will then ask `checks`.
+    pub async fn settle_before(&mut self, checks: Vec<Query>) -> Outcome<()> {
+        self.checks = checks;
+        let settled = self.settle().await;
+        self.checks.clear();
+        settled
     }
 
     /// The same, having first given the page `linger_ms` to change at all.
@@ -264,19 +277,27 @@ impl Drop for Action<'_> {
 }
 
 impl Page {
-    fn begin_watch<'a>(&'a self, world: &World, fresh: bool) -> impl Future<Output = Outcome<()>> + use<'a> {
-        self.intercept_file_choosers(world, true);
-        self.call(world, "beginWatch", json!({ "fresh": fresh }))
+    fn shows(&self, world: &World) -> bool {
+        let live = self.tab.live();
+        let shown = live.frames.get(&world.frame).and_then(|frame| frame.injected.as_ref());
+        shown.is_some_and(|document| document.key == world.document)
+    }
+
+    fn begin_watch<'a>(
+        &'a self,
+        world: &World,
+        fresh: bool,
+        pressed: Option<Handle>,
+    ) -> impl Future<Output = Outcome<()>> + use<'a> {
+        self.tab.intercept_file_choosers(world.session.as_deref());
+        let guarded = pressed.filter(|pressed| pressed.document == world.document).map(|pressed| pressed.element);
+        self.call(world, "beginWatch", json!({ "fresh": fresh, "guarded": guarded }))
     }
 
     fn end_watch(&self, world: &World) {
-        self.tell(world, "endWatch", json!({}));
-        self.intercept_file_choosers(world, false);
-    }
-
-    /// Otherwise Chrome would show the person a file dialog.
-    fn intercept_file_choosers(&self, world: &World, enabled: bool) {
-        let params = json!({ "enabled": enabled });
-        drop(self.tab.debugger.send(world.session.as_deref(), "Page.setInterceptFileChooserDialog", params));
+        if self.shows(world) {
+            self.tell(world, "endWatch", json!({}));
+        }
+        self.tab.release_file_choosers(world.session.clone());
     }
 }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tabclaw_engine::geometry::{Placement, Point, Rect, press_points, whole_pixel};
 use tabclaw_engine::line::Kind;
+use tabclaw_engine::registry::Shown;
 use tabclaw_engine::stakes::Control;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::{Fault, FaultKind, Index};
@@ -82,22 +83,23 @@ fn hit_testing(id: u32, points: &[Point]) -> Query {
 
 impl Page {
     /// [`Page::target_shown`] for an action's first step. If the target lies where it was shown, one command gives all
-    /// that is asked before the input. `also` is what the caller asks of the element before it aims.
-    pub(crate) async fn approach(&self, index: Index, also: impl FnOnce(u32) -> Option<Query>) -> Outcome<Target> {
+    /// that is asked before the input. `also` is what the caller asks of the element before it aims, and after.
+    pub(crate) async fn approach(
+        &self,
+        index: Index,
+        also: impl FnOnce(&Shown) -> [Option<Query>; 2],
+    ) -> Outcome<Target> {
         let shown = self.shown(index)?;
         let id = shown.handle().element;
         let mut queries = vec![Scope::around(id).query()];
-        queries.extend(also(id));
+        let [before_aiming, after_aiming] = also(&shown);
+        queries.extend(before_aiming);
         queries.push(locating(id, shown.text_start.as_deref(), None));
-        queries.extend([hit_testing(id, &[whole_pixel(shown.rect.centre())]), Action::scope().query()]);
-        let foreseen = async {
-            let top = self.top().await?;
-            if top.document == shown.handle().document { self.foresee(&top, queries).await } else { Ok(()) }
-        };
-        match foreseen.await {
-            Err(fault) if fault.kind != FaultKind::Stale => Err(fault),
-            _ => self.target_shown(index).await,
-        }
+        queries.push(hit_testing(id, &[whole_pixel(shown.rect.centre())]));
+        queries.extend(after_aiming);
+        queries.push(Action::scope().query());
+        self.foresee_in_top(shown.handle().document, queries).await?;
+        self.target_shown(index).await
     }
 
     /// Like [`Page::target_at`], but gives a hidden element a moment to show.

@@ -4,6 +4,7 @@
 //! asks later must ask exactly the same, and next: any other command, input or wait drops what was foreseen.
 
 use serde_json::{Value, json};
+use tabclaw_protocol::FaultKind;
 
 use crate::world::World;
 use crate::{Outcome, Page};
@@ -29,6 +30,15 @@ impl Page {
         let answers = queries.into_iter().zip(text.lines().map(str::to_owned)).collect();
         self.foresight.replace(Foresight { document: world.document, since: None, answers });
         Ok(())
+    }
+
+    /// Does nothing unless `document` is the top one, and stays so.
+    pub(crate) async fn foresee_in_top(&self, document: u32, queries: Vec<Query>) -> Outcome<()> {
+        let foreseen = async {
+            let top = self.top().await?;
+            if top.document == document { self.foresee(&top, queries).await } else { Ok(()) }
+        };
+        foreseen.await.or_else(|fault| if fault.kind == FaultKind::Stale { Ok(()) } else { Err(fault) })
     }
 
     pub(crate) fn foreseen(&self, world: &World, operation: &str, request: &Value) -> Option<String> {

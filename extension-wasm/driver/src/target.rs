@@ -8,6 +8,7 @@ use tabclaw_engine::words::counted;
 use tabclaw_protocol::text::cited;
 use tabclaw_protocol::{Fault, FaultKind, Index};
 
+use crate::foresight::Query;
 use crate::view::{DEEPEST_FRAME, Scope};
 use crate::world::World;
 use crate::{Outcome, Page};
@@ -35,6 +36,15 @@ impl Target {
 
 pub(crate) fn nothing_named(tool: &str) -> Fault {
     Fault::bad_arguments(format!("{tool} names no element"), "Pass an index from chrome_read_dom or chrome_grep")
+}
+
+/// What [`Page::target_of`] asks.
+pub(crate) fn finding(id: u32) -> [Query; 2] {
+    [Scope::around(id).query(), owning(id)]
+}
+
+fn owning(id: u32) -> Query {
+    ("lineOwners", json!({ "id": id }))
 }
 
 impl Page {
@@ -137,7 +147,8 @@ impl Page {
     pub(crate) async fn target_of(&self, handle: Handle) -> Outcome<Target> {
         let world = self.world_of(handle.document).await?;
         let view = self.view_of(&world, &Scope::around(handle.element));
-        let standing_for = self.call::<Vec<u32>>(&world, "lineOwners", json!({ "id": handle.element }));
+        let (operation, request) = owning(handle.element);
+        let standing_for = self.call::<Vec<u32>>(&world, operation, request);
         let (view, owners) = (view.await?, standing_for.await?);
         let find = |id: &u32| {
             view.lines

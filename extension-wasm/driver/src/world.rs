@@ -22,7 +22,7 @@ pub(crate) const FALLBACK_WORLD: &str = "tabclaw";
 const ENTRY: &str = "tabclaw";
 const MOST_ELEMENTS_SURVEYED: u64 = 10_000;
 const MOST_LISTENERS_SURVEYED: usize = 200;
-const WAKING_TRIES: u32 = 3;
+const WAKING_TRIES: u32 = 4;
 const WAKING_PAUSE_MS: f64 = 25.0;
 const SLOWEST_FRAME_MS: f64 = 100.0;
 const FRAME_PATIENCE_MS: f64 = 1000.0;
@@ -272,7 +272,8 @@ impl Page {
         let tries = if self.tab.url().starts_with("http") { WAKING_TRIES } else { 1 };
         for turn in 0..tries {
             if is_missing() {
-                self.pause(f64::from(turn) * WAKING_PAUSE_MS).await?;
+                // The new document has answered a command by the second try, which therefore needs no pause.
+                self.pause(f64::from(turn.saturating_sub(1)) * WAKING_PAUSE_MS).await?;
                 let Some(waking) = self.tab.debugger.wake_worlds() else { break };
                 let made = select(Box::pin(self.tab.until(isolated)), waking);
                 self.within(if is_top { crate::page::HUNG_MS } else { FRAME_PATIENCE_MS }, made).await?;
@@ -293,12 +294,14 @@ impl Page {
             let params = json!({ "expression": script, "uniqueContextId": context.unique, "returnByValue": true });
             self.tab.debugger.send(frame.session.as_deref(), "Runtime.evaluate", params)
         };
-        let tracing = frame.main.as_ref().map(|main| evaluate(&scripts.causes, main));
         let answer = self.answer_from_script(evaluate(&scripts.page, &context)).await?;
         let told = &answer["result"]["value"];
         let Some(document) = told["document"].as_u64() else {
             return Err(broken(&text_of(&answer["result"]["description"])));
         };
+        // Chrome has run the main-world script already in a document that came after the debugger.
+        let tracing =
+            frame.main.as_ref().filter(|_| told["isTraced"] != true).map(|main| evaluate(&scripts.causes, main));
         // A tab that Chrome has discarded has no size until it is shown, in whatever pages it loads meanwhile.
         if is_top && told["hasNoSize"] == true {
             let size = json!({ "width": 1280, "height": 720, "deviceScaleFactor": 0, "mobile": false });

@@ -50,6 +50,10 @@ impl Shown {
         self.identity.handle
     }
 
+    pub fn role(&self) -> &str {
+        self.identity.role
+    }
+
     pub fn name(&self) -> &str {
         &self.identity.name
     }

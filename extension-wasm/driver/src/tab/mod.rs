@@ -1,5 +1,6 @@
 //! One tab: what the debugger has said about it, and what the agent has been shown of it.
 
+mod choosers;
 mod console;
 mod debugging;
 mod events;
@@ -135,6 +136,8 @@ pub(crate) struct Live {
     pub leaves_willingly: bool,
     /// The sessions that have been asked to pause, and whether they have.
     pub halts: HashMap<Option<String>, bool>,
+    /// The sessions whose file dialogs are intercepted, each with the tick of the last action to want that.
+    pub interceptions: HashMap<Option<String>, u64>,
     pub drag: Option<Value>,
     pub network: Network,
     pub tap: Option<tap::Tap>,
@@ -162,6 +165,8 @@ pub(crate) struct Memory {
     pub frames_by_owner: HashMap<Handle, String>,
     /// The last default read, for `deltaOnly`.
     pub last_read: Option<(u32, Vec<Line>)>,
+    /// The top document of the last survey, and the elements of its lines if they were few.
+    pub last_surveyed: Option<(u32, Vec<u32>)>,
     pub last_picture: Option<Picture>,
     pub pointer: Point,
     pub undo: Vec<Undoable>,
@@ -193,6 +198,7 @@ impl Tab {
             homes: HashMap::new(),
             frames_by_owner: HashMap::new(),
             last_read: None,
+            last_surveyed: None,
             last_picture: None,
             pointer: Point::default(),
             undo: Vec::new(),

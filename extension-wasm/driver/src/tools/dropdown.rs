@@ -16,6 +16,7 @@ use super::fill::not_kept;
 use super::pointer::Press;
 use super::scroll::{Amount, Scroller};
 use crate::action::Action;
+use crate::foresight::Query;
 use crate::input::Events;
 use crate::target::{Target, nothing_named};
 use crate::{Outcome, Page};
@@ -31,8 +32,12 @@ struct ListOption {
     disabled: bool,
 }
 
+pub(super) fn listing(id: u32) -> Query {
+    ("optionsOf", json!({ "id": id }))
+}
+
 async fn options_of(page: &Page, target: &Target) -> Outcome<Vec<ListOption>> {
-    page.call(&target.world, "optionsOf", json!({ "id": target.id() })).await
+    page.ask(&target.world, listing(target.id())).await
 }
 
 pub async fn dropdown_options(page: &Page, asked: &DropdownOptions) -> Outcome<Reply> {
@@ -126,7 +131,7 @@ impl Action<'_> {
             Some(Err(fault)) if fault.kind != FaultKind::DialogOpen => return Err(fault),
             _ => self.record.has_effect = true,
         }
-        self.settle().await?;
+        self.settle_before(vec![listing(target.id())]).await?;
         let labels_of = |options: &[ListOption], wanted: &dyn Fn(usize, &ListOption) -> bool| {
             options
                 .iter()

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tabclaw_engine::line::Line;
+use tabclaw_engine::registry::Shown;
 use tabclaw_engine::typing::{Piece, as_switch, pieces};
 use tabclaw_engine::walls::is_captcha;
 use tabclaw_protocol::text::cited;
@@ -10,6 +11,7 @@ use tabclaw_protocol::tools::Fill;
 use tabclaw_protocol::trail::{Input, Move};
 use tabclaw_protocol::{Fault, FaultKind, Reply};
 
+use super::dropdown::listing;
 use super::pointer::Press;
 use super::secret::{names_secret, only_in_fields};
 use super::undo::Undoable;
@@ -18,7 +20,7 @@ use crate::approval::captcha;
 use crate::effects::Report;
 use crate::foresight::Query;
 use crate::input::Events;
-use crate::target::Target;
+use crate::target::{Target, finding};
 use crate::world::World;
 use crate::{Outcome, Page};
 
@@ -200,7 +202,10 @@ impl Action<'_> {
         // From the mixed state it may take a second press.
         let mut now = target.clone();
         for _ in 0..1 + usize::from(target.line.has_state("mixed")) {
-            self.press(now.into(), Press::CLICK).await?;
+            self.checks = finding(target.id()).into();
+            let pressed = self.press(now.into(), Press::CLICK).await;
+            self.checks.clear();
+            pressed?;
             match self.page.target_of(target.line.handle).await {
                 Ok(after) if is_on(&after) != wanted && after.line.role == target.line.role => now = after,
                 // A redrawn control or an open dialog shows in the effects.
@@ -283,6 +288,10 @@ pub async fn fill(page: &Page, asked: &Fill) -> Outcome<Reply> {
     let mut action = Action::new(page, asked.settle_timeout_ms);
     let entry = Entry { text: &asked.text, append: !asked.clear, press_enter: asked.press_enter, submit: asked.submit };
     action.is_last_step = !entry.press_enter && !entry.submit;
-    let done = action.fill(page.approach(asked.index, |id| Some(first_reading(id))).await?, entry).await;
+    let also = |shown: &Shown| {
+        let id = shown.handle().element;
+        [Some(first_reading(id)), (shown.role() == "combobox").then(|| listing(id))]
+    };
+    let done = action.fill(page.approach(asked.index, also).await?, entry).await;
     action.conclude(done, asked.include_delta).await
 }

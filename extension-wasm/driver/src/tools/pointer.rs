@@ -298,13 +298,14 @@ impl Action<'_> {
             let expected = |at: usize| json!({ "id": (at == 0).then_some(target.id()) });
             // The page is read first, since any other command would drop a read that was foreseen.
             self.look_before().await?;
+            let on_top = (is_guarded && aim.outer.is_empty()).then_some(target.line.handle);
             let guards = worlds
                 .iter()
                 .enumerate()
-                .filter(|_| is_guarded)
+                .filter(|_| is_guarded && on_top.is_none())
                 .map(|(at, world)| page.call::<()>(world, "guardPress", expected(at)));
             let guards = join_all(guards);
-            self.watch(Some(&target.line), &worlds).await?;
+            self.watch_guarding(Some(&target.line), &worlds, on_top).await?;
             guards.await.into_iter().collect::<Outcome<()>>()?;
             page.send_press(aim.point, press).await?;
             if !is_guarded {
@@ -378,7 +379,7 @@ async fn gesture(action: &mut Action<'_>, asked: &Interact) -> Outcome<Report> {
     }
     let mut path = asked.path.iter().copied().collect::<std::collections::VecDeque<_>>();
     let mark = match (asked.index, asked.coordinate) {
-        (Some(index), _) => page.approach(index, |_| None).await?.into(),
+        (Some(index), _) => page.approach(index, |_| Default::default()).await?.into(),
         (None, Some(spot)) => at(spot, asked.auto_snap && !is_drag).await?,
         (None, None) => {
             at(path.pop_front().filter(|_| is_drag).ok_or_else(|| nothing_named("chrome_interact_index"))?, false)

@@ -15,12 +15,21 @@ use crate::{Outcome, Page};
 const MARGIN: u32 = 4000;
 const MOST_NODES: u32 = 8000;
 const MOST_WORDS: usize = 200;
+/// Placing more lines than this in vain costs more than the command that it might spare.
+const MOST_GUESSED: usize = 200;
 const LONGEST_TEXT: usize = 1000;
 
 pub async fn survey(page: &Page, asked: &SurveyPage) -> Outcome<Reply> {
-    let mut view = page.view(&Scope { most_nodes: MOST_NODES, ..Scope::near(MARGIN) }).await?;
-    view.lines.retain(|line| line.kind != Kind::Frame || line.note("unread").is_some());
+    let scope = Scope { most_nodes: MOST_NODES, ..Scope::near(MARGIN) };
     let words: Vec<String> = asked.words.iter().take(MOST_WORDS).map(|word| word.to_lowercase()).collect();
+    let placing = |ids: &[u32]| ("structureOf", json!({ "ids": ids, "words": words }));
+    // Most steps leave a page with the elements that it had, and then one command gives both answers.
+    let last = page.tab.memory().last_surveyed.take();
+    if let Some((document, ids)) = last {
+        page.foresee_in_top(document, vec![scope.query(), placing(&ids)]).await?;
+    }
+    let mut view = page.view(&scope).await?;
+    view.lines.retain(|line| line.kind != Kind::Frame || line.note("unread").is_some());
     let mut survey = Survey {
         tab_id: page.tab.id.0,
         needs_person: wall_in(&view.lines).map(|wall| wall.word().into()),
@@ -31,7 +40,10 @@ pub async fn survey(page: &Page, asked: &SurveyPage) -> Outcome<Reply> {
     for world in &view.worlds {
         let own = || view.lines.iter().enumerate().filter(|(_, line)| line.handle.document == world.document);
         let ids: Vec<u32> = own().map(|(_, line)| line.handle.element).collect();
-        let told: Survey = page.call(world, "structureOf", json!({ "ids": ids, "words": words })).await?;
+        let told: Survey = page.ask(world, placing(&ids)).await?;
+        if view.worlds.len() == 1 && ids.len() <= MOST_GUESSED {
+            page.tab.memory().last_surveyed = Some((world.document, ids));
+        }
         let first = survey.nodes.len();
         // A frame's document hangs from the top one's root.
         let parent_of = |node: &Node| node.parent.map(|parent| first + parent).or((first > 0).then_some(0));

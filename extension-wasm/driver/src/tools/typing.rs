@@ -62,10 +62,7 @@ impl Action<'_> {
             };
             self.record.has_effect = true;
             let expected = expectations(field, parts, entry.append);
-            self.checks = expected.iter().map(|(id, text)| reading(*id, text, When::Now)).collect();
-            let settled = self.settle().await;
-            self.checks.clear();
-            settled?;
+            self.settle_before(expected.iter().map(|(id, text)| reading(*id, text, When::Now)).collect()).await?;
             match page.check_parts(target, field, &expected, entry.append).await {
                 Err(lost) if lost.kind == FaultKind::NotKept => fault = Some(lost),
                 Err(gone) if matches!(gone.kind, FaultKind::Stale | FaultKind::DialogOpen) => {
