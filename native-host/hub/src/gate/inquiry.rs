@@ -201,7 +201,8 @@ impl Inquiry {
     pub(super) async fn approve(&self, urls: &[String], stake: &Stake) -> Result<(), Fault> {
         let policy = self.hub.policy.current()?;
         let urls = urls.iter().filter_map(|url| Url::parse(url).ok()).map(|it| rules::maker_of(&it));
-        let urls: Vec<Url> = urls.map(|url| self.bundling_app(&url).and_then(|app| app_url(&app)).unwrap_or(url)).collect();
+        let urls: Vec<Url> =
+            urls.map(|url| self.bundling_app(&url).and_then(|app| app_url(&app)).unwrap_or(url)).collect();
         let waits = |level| level == Approvals::Wide || (level == Approvals::Standard && stake.deed.waits_by_default());
         let levels: Vec<_> = urls.iter().filter(|url| url.has_host()).map(|url| policy.approvals(url)).collect();
         if !levels.iter().copied().chain(levels.is_empty().then_some(Approvals::Standard)).any(waits) {
