@@ -14,7 +14,8 @@ use crate::adb::Command;
 const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 /// Models shrink a larger picture themselves, and its points are then off.
 const LONGEST_SIDE: usize = 1400;
-const MOST_PIXELS: usize = 40_000_000;
+/// Its blocks of pixels still add up within 16 bits.
+const LONGEST_SCREEN: usize = 16_000;
 const QUALITY: u8 = 80;
 
 struct Shrunk {
@@ -29,23 +30,26 @@ fn shrink(bytes: &[u8]) -> Result<Shrunk, Box<dyn std::error::Error + Send + Syn
     decoder.set_transformations(png::Transformations::normalize_to_color8());
     let mut reader = decoder.read_info()?;
     let [width, height] = [reader.info().width, reader.info().height].map(|side| side as usize);
-    if width.saturating_mul(height) > MOST_PIXELS {
-        return Err("it is too large".into());
+    let (samples, scale) = (reader.output_color_type().0.samples(), width.max(height).div_ceil(LONGEST_SIDE).max(1));
+    if width.max(height) > LONGEST_SCREEN || samples < 3 || reader.info().interlaced {
+        return Err("it is not what screencap writes".into());
     }
-    let mut pixels = vec![0; reader.output_buffer_size().ok_or("it is too large")?];
-    let samples = reader.next_frame(&mut pixels)?.color_type.samples();
-    let scale = width.max(height).div_ceil(LONGEST_SIDE).max(1);
     let size = [width / scale, height / scale];
-    let mut sums = vec![0; size[0] * size[1] * 3];
-    for y in 0..size[1] * scale {
-        for x in 0..size[0] * scale {
-            let (from, to) = ((y * width + x) * samples, (y / scale * size[0] + x / scale) * 3);
-            for colour in 0..3 {
-                sums[to + colour] += u32::from(pixels[from + if samples < 3 { 0 } else { colour }]);
-            }
+    let (mut rgb, mut jpeg) = (Vec::with_capacity(size[0] * size[1] * 3), Vec::new());
+    // Multiplying is much quicker than dividing.
+    let share = (1_u32 << 16) / (scale * scale) as u32;
+    let mut sums = vec![0_u16; width * samples];
+    for _ in 0..size[1] {
+        sums.fill(0);
+        for _ in 0..scale {
+            let row = reader.next_row()?.ok_or("it ends early")?;
+            sums.iter_mut().zip(row.data()).for_each(|(sum, sample)| *sum += u16::from(*sample));
+        }
+        for block in sums.chunks_exact(samples * scale) {
+            let add = |[r, g, b]: [u16; 3], pixel: &[u16]| [r + pixel[0], g + pixel[1], b + pixel[2]];
+            rgb.extend(block.chunks_exact(samples).fold([0; 3], add).map(|sum| ((u32::from(sum) * share) >> 16) as u8));
         }
     }
-    let (rgb, mut jpeg) = (Vec::from_iter(sums.iter().map(|sum| (*sum as usize / (scale * scale)) as u8)), Vec::new());
     jpeg_encoder::Encoder::new(&mut jpeg, QUALITY).encode(
         &rgb,
         size[0] as u16,
@@ -95,5 +99,23 @@ impl Phone<'_> {
         );
         let data = json!({ "app": self.app, "width": width, "height": height, "scale": scale });
         Ok(Reply { images: vec![blob("screen", "image/jpeg", &jpeg)], ..Reply::new(text, data) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_picture_is_shrunk_by_a_whole_factor_and_a_cut_one_is_refused() {
+        for (shade, is_black) in [(0, true), (255, false)] {
+            let mut bytes = Vec::new();
+            let mut encoder = png::Encoder::new(&mut bytes, 10, 2900);
+            encoder.set_color(png::ColorType::Rgba);
+            encoder.write_header().unwrap().write_image_data(&[shade, 0, 0, 255].repeat(29_000)).unwrap();
+            let shrunk = shrink(&bytes).unwrap();
+            assert_eq!((shrunk.size, shrunk.scale, shrunk.is_black), ([3, 966], 3, is_black));
+            assert!(shrink(&bytes[..bytes.len() / 2]).is_err());
+        }
     }
 }
