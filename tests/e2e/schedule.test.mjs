@@ -309,14 +309,15 @@ test('the bot takes fresh tasks from listed chats alone, and none twice', async 
   await until('three answers', () => telegram.taken.length === 3 && offsets.includes(104), 60_000);
   assert.match(first.output, /ignored chat 8/);
   // A message that was taken and not yet struck off would be sent again.
-  await until('an empty outbox', () => !readdirSync(inHome('outbox')).some((name) => name.endsWith('.bot.json')));
+  const isStruckOff = () => !readdirSync(inHome('outbox')).some((name) => name.endsWith('.bot.json'));
+  await until('an empty outbox', isStruckOff);
   await end(first.child);
   write(7, '--allow=* say hello');
   runner.model.play(function* (request) {
     yield finish(`You said ${request.messages.at(-1).content}`);
   });
   await serve(runner.model.env);
-  await until('a fourth', () => telegram.taken.length === 4);
+  await until('a fourth', () => telegram.taken.length === 4 && isStruckOff());
   const expected = [/forwarded/, /over an hour old/, /^task: done/, /You said --allow=\* say hello/];
   telegram.taken.forEach(({ body }, at) => (assert.equal(body.chat_id, '7'), assert.match(body.text, expected[at])));
   await runner.site.expect('owner');
