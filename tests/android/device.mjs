@@ -13,7 +13,9 @@ import { programsFor } from './programs/index.mjs';
 import { DUMP_FAULTS } from './programs/screen.mjs';
 import { startShell } from './shell.mjs';
 import { System } from './system.mjs';
-import { WebView } from './webview.mjs';
+import { namingPackage, WebView } from './webview.mjs';
+
+const CHROME_APP = 'com.android.chrome';
 
 const DEFAULTS = { keyboard: true, hintAttribute: true, model: 'Simulated Phone' };
 /** Linux starts no program with a longer argument. */
@@ -183,7 +185,7 @@ export class Device {
 
   async #service(name) {
     const command = parseCommand(name, this.options.old);
-    const isSocket = name === `localabstract:${this.#webSocketName()}` && this.state.shop.webViewStarted;
+    const isSocket = this.#debugSockets().some((socket) => name === `localabstract:${socket}`);
     if (!command && name !== 'sync:' && !isSocket) return undefined;
     if (command && Buffer.byteLength(command.line) > MAX_LINE_BYTES) return undefined;
     if (command) this.commands.push(command.line);
@@ -211,7 +213,8 @@ export class Device {
     return (stream) => {
       socket.on('error', () => stream.destroy());
       stream.on('close', () => socket.destroy());
-      stream.pipe(socket).pipe(stream);
+      const owner = name.includes('webview') ? shop.package : CHROME_APP;
+      stream.pipe(socket).pipe(namingPackage(owner)).pipe(stream);
     };
   }
 
@@ -221,13 +224,15 @@ export class Device {
     return at < 0 ? undefined : this.#traps.splice(at, 1)[0].kind;
   }
 
-  #webSocketName() {
-    return `webview_devtools_remote_${this.#system.pidOf(shop.package)}`;
+  #debugSockets() {
+    const { shop: ofShop, browser } = this.state;
+    const webView = ofShop.webViewStarted && `webview_devtools_remote_${this.#system.pidOf(shop.package)}`;
+    return [webView, browser.visited.length && 'chrome_devtools_remote'].filter(Boolean);
   }
 
   #unixSockets() {
     const names = ['/dev/socket/zygote', '@jdwp-control', '/dev/socket/adbd'];
-    if (this.state.shop.webViewStarted) names.push(`@${this.#webSocketName()}`);
+    names.push(...this.#debugSockets().map((socket) => `@${socket}`));
     const rows = names.map(
       (name, at) => `0000000000000000: 00000002 00000000 00010000 0001 01 ${20417 + at} ${name}\n`,
     );

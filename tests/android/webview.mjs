@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { on, once } from 'node:events';
 import { connect } from 'node:net';
+import { Transform } from 'node:stream';
 
 const FLAGS = [
   '--headless',
@@ -12,6 +13,14 @@ const FLAGS = [
   '--disable-component-extensions-with-background-pages',
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost',
 ];
+
+/** On Android, /json/version names the app. That takes the place of a longer field, so the length stays. @param {string} app */
+export function namingPackage(app) {
+  const name = (field) => `"Android-Package": "${app}"`.padEnd(field.length);
+  const transform = (chunk, _, done) =>
+    done(null, Buffer.from(chunk.toString('latin1').replace(/(?<=\n {3})"User-Agent": ".*"/, name), 'latin1'));
+  return new Transform({ transform });
+}
 
 export class WebView {
   #profile;

@@ -71,3 +71,15 @@ test('a WebView is read and worked by the engine, under the gate', async () => {
   await agent.call('android_webview', { close: true });
   assert.match(await agent.refusal('chrome_read_dom'), /No browser is connected/);
 });
+
+test("Chrome's socket is found by the package that it names, and is no other app's", async () => {
+  await agent.home.must('revoke', 'app:com.example.shop');
+  const url = agent.site.add('<button onclick="report(event.isTrusted)">Ring</button>');
+  await agent.phone.showWeb(url);
+  await agent.call('android_open', { url });
+  assert.match(await agent.refusal('android_webview', { app: 'notes' }), /shows no WebView/);
+  const page = await agent.call('android_webview');
+  assert.match(page, /now work in com.android.chrome/);
+  await agent.call('chrome_interact_index', { index: indexIn(page, 'Ring') });
+  await agent.site.expect('true');
+});
