@@ -1,6 +1,7 @@
 // The whole device: its TCP port, the services behind it, and the faults that a test can order.
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -153,7 +154,8 @@ export class Device {
     this.#server.close();
     this.#shell.stop();
     await this.#webView.stop();
-    rmSync(this.#scratch, { recursive: true, force: true, maxRetries: 10 });
+    // Chromium's helpers write for a moment after it has ended, and only this form looks into a folder again.
+    await rm(this.#scratch, { recursive: true, force: true, maxRetries: 10 });
   }
 
   async #untilListed(wanted) {

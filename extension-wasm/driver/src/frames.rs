@@ -34,6 +34,18 @@ impl Page {
     pub(crate) async fn frame_named(&self, wanted: &str, patience_ms: f64) -> Outcome<World> {
         let began = self.own_time();
         loop {
+            // A frame that has only just come may still be changing its document. Nothing has run in it yet.
+            match self.await_frame(wanted, began, patience_ms).await {
+                Err(fault) if fault.kind == FaultKind::Stale && self.own_time() - began < patience_ms => {
+                    self.pause(POLL_MS).await?;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn await_frame(&self, wanted: &str, began: f64, patience_ms: f64) -> Outcome<World> {
+        loop {
             let all = self.frames().await?;
             let mut named: Vec<&Framed> = all.iter().filter(|it| is_named(&it.document.url, wanted)).collect();
             // Frames often carry each other's addresses in their queries.
@@ -71,7 +83,8 @@ impl Page {
             return Err(crate::approval::captcha());
         }
         let world = self.work_inside(&frame.outer, frame.element).await?;
-        if world.document != frame.document.key {
+        let has_context = self.tab.live().frames.get(&world.frame).is_some_and(|it| it.main.is_some());
+        if world.document != frame.document.key || !has_context {
             return Err(crate::world::navigated());
         }
         // A blank or blob: frame has the rights of the site that made it.

@@ -301,7 +301,11 @@ impl Passage {
         let mut browser = hub.browser_for(&self.caller, config, session).await?;
         match browser.worker().await {
             // It had died, and the hub had not noticed yet. Nothing was sent, so another may take its place.
-            Err(_) if browser.has_closed() => browser = hub.browser_for(&self.caller, config, session).await?,
+            Err(_) if browser.has_closed() => {
+                browser = hub.browser_for(&self.caller, config, session).await?;
+                // If that one cannot be reached either, this is the cause to give, and not its lack of tabs.
+                browser.worker().await?;
+            }
             outcome => drop(outcome?),
         }
 
