@@ -57,6 +57,8 @@ const FLAGS: &[&str] = &[
 const HEADLESS_FLAGS: &[&str] = &[
     "--headless",
     "--mute-audio",
+    // Nobody sees the tab strip, and animating it takes CPU from the page. Pages still animate.
+    "--animation-duration-scale=0",
     "--screen-info={1920x1080}",
     // Report a mouse. Without one, menus styled under `@media (hover: hover)` never open.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
