@@ -45,6 +45,9 @@ const NAMING_TAGS = new Set('a button summary label legend caption h1 h2 h3 h4 h
 const NAMING_ROLES = /^(button|link|checkbox|radio|switch|tab|option|menuitem\w*|treeitem|heading|columnheader)\b/;
 const CHILDLESS_TAGS = new Set('input select textarea iframe frame video audio canvas img progress meter'.split(' '));
 const LISTENER_TAGS = new Set('div span li img svg i a td th tr p b em canvas section'.split(' '));
+const LABELLING_TAGS = new Set(['label', 'input', 'select', 'textarea']);
+/** Under any of these, a quote may tell more than the walk did. */
+const QUALIFIED = FLAG.unseen | FLAG.glass | FLAG.passage | FLAG.editable | FLAG.scrolls;
 const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
 
 /** The shadow roots that the last walks met, for the watcher. @type {Set<ShadowRoot>} */
@@ -70,6 +73,9 @@ class Walk {
     this.flowing = undefined;
     /** Labels and the like, which names need wherever they are. @type {Set<Element>} */
     this.quotes = new Set();
+    /** The labels and fields that the walk has read whole, which need no quote. @type {Set<Element>} */
+    this.readWhole = new Set();
+    this.inertMet = 0;
     this.listenerChecks = request.listeners ? MOST_LISTENER_CHECKS : 0;
     this.matched = new Set(request.selector === undefined ? [] : select(request.selector));
     this.addStructure = request.structure && structureTeller(request.structure);
@@ -122,6 +128,7 @@ class Walk {
     const front = this.units ? [] : modalLayers(this.placed.slice(0, 300), this.flowing);
     this.start = null;
     for (const quote of this.quotes) {
+      if (this.readWhole.has(quote)) continue;
       // Each gets a budget of its own, so that a walk which was cut short still has its names.
       this.request = { ...this.request, mostNodes: Math.min(this.nodes.length + 500, read + 50_000) };
       [this.cut, this.deadline] = [false, Infinity];
@@ -183,7 +190,7 @@ class Walk {
     const isLaidOut = display === 'contents' || tag === 'area' || isDrawn(element);
     const isInHiddenQuote = outer.quoted && outer.unseen;
     if (!isLaidOut && !isTitle && !isInHiddenQuote) return false;
-    if (hasAttribute(element, 'inert') && !outer.quoted) return false;
+    if (hasAttribute(element, 'inert') && !outer.quoted) return (void this.inertMet++, false);
 
     const isFixed = position === 'fixed' && !(/** @type {HTMLElement} */ (element).offsetParent);
     const isPlaced = position === 'fixed' || position === 'absolute';
@@ -247,7 +254,16 @@ class Walk {
       CHILDLESS_TAGS.has(tag) ||
       (flags & FLAG.editable && !outer.quoted) ||
       (!isInline && style.contentVisibility === 'hidden');
+    const omissions = this.inertMet + this.skipped.length;
+    const mayBeWhole = LABELLING_TAGS.has(tag) && !outer.quoted && !this.start;
     if (!isEmptied) this.children(element, tag, box, flags, inner);
+    if (
+      mayBeWhole &&
+      !this.cut &&
+      omissions === this.inertMet + this.skipped.length &&
+      this.nodes.slice(inner.at).every((node) => !(Number(node[3]) & QUALIFIED))
+    )
+      this.readWhole.add(element);
     return isInline || display.startsWith('inline');
   }
 

@@ -26,6 +26,17 @@ test('states are shown, and a table keeps its rows', async () => {
   assert.doesNotMatch(lineWith(snapshot, 'Quince'), /Pear/);
 });
 
+test('a field has its whole label for a name, however little of the label the read itself meets', async () => {
+  await agent.open(`<label>Plain <b>label</b> <input></label>
+    <label>Partly <span inert>inert</span> <input></label>
+    <div style="opacity:0"><label for=a>Behind glass</label></div><input id=a>
+    <div style="height:0;overflow:hidden"><label for=b>Clipped away</label></div><input id=b>
+    <label for=c>Keep <input value=3 aria-label=Number> days</label><input id=c type=checkbox>
+    <input id=d><p style="height:9000px"></p><label for=d>Far below</label>`);
+  const names = [...(await agent.read()).matchAll(/(?:textbox|checkbox) "([^"]*)"/g)].map((match) => match[1]);
+  assert.deepEqual(names, ['Plain label', 'Partly inert', 'Behind glass', 'Clipped away', 'Number', 'Keep 3 days', 'Far below']);
+});
+
 test('secrets and invisible text stay out of every reading tool', async () => {
   await agent.open(`<p>Shown <span style="opacity:0">unseen-words</span><input type=password aria-label=Password value=sample-secret>
     <input autocomplete=cc-number aria-label=Card value=4242424242424242><input autocomplete=one-time-code aria-label=Code value=739104>`);

@@ -127,6 +127,10 @@ impl<'a> Tree<'a> {
                 _ if at >= facts.read => drop(quoted.insert(node.id, at)),
                 _ => {}
             }
+            // The page script does not quote those that it has read whole. A quote comes later, and wins.
+            if at < facts.read && matches!(node.tag.as_str(), "label" | "input" | "select" | "textarea") {
+                quoted.insert(node.id, at);
+            }
         }
         Self { facts, children, quoted }
     }

@@ -49,6 +49,14 @@ fn names_follow_the_order_of_the_standard() {
 }
 
 #[test]
+fn a_label_that_was_read_whole_needs_no_quote_and_a_quote_wins() {
+    let label = |words| el("label;:control=2", [text(words), el("input;:labels=1", []).id(2)]).id(1);
+    let field = |quotes: Vec<_>| outline(&page_quoting([label("Town")], quotes)).pop().unwrap().name;
+    assert_eq!(field(vec![]), "Town");
+    assert_eq!(field(vec![label("Town or city")]), "Town or city");
+}
+
+#[test]
 fn a_label_stands_in_for_its_hidden_checkbox() {
     let input = el("input;type=checkbox;:labels=1", []).flagged(Flags::UNSEEN | Flags::CHECKED).id(2);
     let label = el("label;:control=2", [input.clone(), text("Weekly digest")]).id(1);
