@@ -25,38 +25,65 @@ struct Shrunk {
     is_black: bool,
 }
 
-fn shrink(bytes: &[u8]) -> Result<Shrunk, Box<dyn std::error::Error + Send + Sync>> {
+type Pixel = [u8; 4];
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+/// Red, blue, green and alpha in 16 bits each, so that one addition sums them all. A release is linked for size, which vectorises no loop.
+fn in_lanes(pixel: Pixel) -> u64 {
+    let packed = u64::from(u32::from_le_bytes(pixel));
+    (packed | (packed << 24)) & 0x00ff_00ff_00ff_00ff
+}
+
+#[inline(always)]
+fn add_row(sums: &mut [u64], row: &[Pixel], block_width: usize) {
+    for (sum, block) in sums.iter_mut().zip(row.chunks_exact(block_width)) {
+        *sum += block.iter().copied().map(in_lanes).sum::<u64>();
+    }
+}
+
+/// A PNG's pixels, averaged in square blocks; how many there are each way; and a block's side.
+fn averaged(bytes: &[u8]) -> Result<(Vec<Pixel>, [usize; 2], usize), Failure> {
     let mut decoder = png::Decoder::new(std::io::Cursor::new(bytes));
-    decoder.set_transformations(png::Transformations::normalize_to_color8());
+    decoder.set_transformations(png::Transformations::ALPHA | png::Transformations::STRIP_16);
     let mut reader = decoder.read_info()?;
     let [width, height] = [reader.info().width, reader.info().height].map(|side| side as usize);
     let (samples, scale) = (reader.output_color_type().0.samples(), width.max(height).div_ceil(LONGEST_SIDE).max(1));
-    if width.max(height) > LONGEST_SCREEN || samples < 3 || reader.info().interlaced {
+    if width.max(height) > LONGEST_SCREEN || samples != 4 || reader.info().interlaced {
         return Err("it is not what screencap writes".into());
     }
     let size = [width / scale, height / scale];
-    let (mut rgb, mut jpeg) = (Vec::with_capacity(size[0] * size[1] * 3), Vec::new());
+    let mut pixels = vec![Pixel::default(); size[0] * size[1]];
     // Multiplying is much quicker than dividing.
-    let share = (1_u32 << 16) / (scale * scale) as u32;
-    let mut sums = vec![0_u16; width * samples];
-    for _ in 0..size[1] {
+    let share = (1_u64 << 16) / (scale * scale) as u64;
+    let mut sums = vec![0_u64; size[0]];
+    for shrunk in pixels.chunks_exact_mut(size[0].max(1)) {
         sums.fill(0);
         for _ in 0..scale {
-            let row = reader.next_row()?.ok_or("it ends early")?;
-            sums.iter_mut().zip(row.data()).for_each(|(sum, sample)| *sum += u16::from(*sample));
+            let row = reader.next_row()?.ok_or("it ends early")?.data().as_chunks().0;
+            // Most phones are halved or cut to a third, and a width that the compiler knows is summed much sooner.
+            match scale {
+                2 => add_row(&mut sums, row, 2),
+                3 => add_row(&mut sums, row, 3),
+                _ => add_row(&mut sums, row, scale),
+            }
         }
-        for block in sums.chunks_exact(samples * scale) {
-            let add = |[r, g, b]: [u16; 3], pixel: &[u16]| [r + pixel[0], g + pixel[1], b + pixel[2]];
-            rgb.extend(block.chunks_exact(samples).fold([0; 3], add).map(|sum| ((u32::from(sum) * share) >> 16) as u8));
+        for (pixel, sum) in shrunk.iter_mut().zip(&sums) {
+            let mean = |lane: u64| ((((sum >> (16 * lane)) & 0xffff) * share) >> 16) as u8;
+            *pixel = [mean(0), mean(2), mean(1), u8::MAX];
         }
     }
+    Ok((pixels, size, scale))
+}
+
+fn shrink(bytes: &[u8]) -> Result<Shrunk, Failure> {
+    let ((pixels, size, scale), mut jpeg) = (averaged(bytes)?, Vec::new());
     jpeg_encoder::Encoder::new(&mut jpeg, QUALITY).encode(
-        &rgb,
+        pixels.as_flattened(),
         size[0] as u16,
         size[1] as u16,
-        jpeg_encoder::ColorType::Rgb,
+        jpeg_encoder::ColorType::Rgba,
     )?;
-    Ok(Shrunk { jpeg, size, scale, is_black: rgb.iter().all(|colour| *colour == 0) })
+    Ok(Shrunk { jpeg, size, scale, is_black: pixels.iter().all(|pixel| pixel[..3] == [0; 3]) })
 }
 
 impl Phone<'_> {
@@ -105,6 +132,19 @@ impl Phone<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_block_is_averaged_with_or_without_an_alpha_channel() {
+        for (colours, samples) in [(png::ColorType::Rgb, 3), (png::ColorType::Rgba, 4)] {
+            let row = |blue: u8| [0, 100, 200, 240, 9].map(|red| [red, 7, blue, 255][..samples].to_vec()).concat();
+            let mut bytes = Vec::new();
+            let mut encoder = png::Encoder::new(&mut bytes, 5, 1402);
+            encoder.set_color(colours);
+            encoder.write_header().unwrap().write_image_data(&[row(10), row(30)].concat().repeat(701)).unwrap();
+            let expected = [[50, 7, 20, 255], [220, 7, 20, 255]].repeat(701);
+            assert_eq!(averaged(&bytes).unwrap(), (expected, [2, 701], 2));
+        }
+    }
 
     #[test]
     fn a_picture_is_shrunk_by_a_whole_factor_and_a_cut_one_is_refused() {
