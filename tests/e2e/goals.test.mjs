@@ -27,3 +27,12 @@ for (const root of ['tests/goals', 'tests/more-goals'].map((folder) => join(ROOT
     });
   }
 }
+
+test('a hand-back with no controls to list names the tool that reads the text', async () => {
+  const handBack = async (page) => {
+    await agent.open(page);
+    return agent.call('chrome_act_toward_goal', { goal: 'Book a table' });
+  };
+  assert.match(await handBack('<p>Closed on Sundays'), /^status: escalate\n[^]*\nnext: .*chrome_read_dom/);
+  assert.match(await handBack('<button>Menu</button>'), /^status: escalate\n[^]*\n\[\d+\] button "Menu"$/);
+});

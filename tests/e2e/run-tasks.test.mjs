@@ -294,11 +294,12 @@ test('a question with nobody to answer ends the run, and the answer is the next 
 
 test('a one-page goal goes to the built-in loop, with a model or without', async () => {
   const url = page('<label><input type=checkbox checked onchange="report(checked)"> Weekly emails</label>');
-  await runner.run('stop the emails', function* () {
+  const { answer } = await runner.run('stop the emails', function* () {
     yield call('chrome_navigate', { url });
     yield finish(bare(yield call('chrome_act_toward_goal', { goal: 'turn off weekly emails' })));
   });
   await runner.site.expect('false');
+  assert.match(answer, /^status: done\nengine: heuristic \(built in; it asks no model for this client\)/);
   assert.equal(runner.model.requests.length, 3);
   const alone = await runner.run(`on ${url}, turn off weekly emails`, null, { env: NO_MODEL });
   assert.deepEqual([alone.status, alone.code], ['done', 0]);

@@ -74,11 +74,15 @@ impl Ending {
             format!("{}. {} {} -> {}", at + 1, step.act.word(), step.target, step.outcome)
         };
         rows.extend(self.steps.iter().enumerate().map(step_row));
-        rows.push(match url.strip_prefix("android-app://") {
-            Some(app) => format!("app {app} {}", cited(title)),
-            None => format!("tab {tab} {} {}", cited(title), address(url)),
-        });
+        let (place, reader) = match url.strip_prefix("android-app://") {
+            Some(app) => (format!("app {app} {}", cited(title)), "android_read_screen"),
+            None => (format!("tab {tab} {} {}", cited(title), address(url)), "chrome_read_dom"),
+        };
+        rows.push(place);
         rows.extend(self.candidates.iter().cloned());
+        if self.candidates.is_empty() && matches!(self.status, Status::Escalate | Status::Stuck) {
+            rows.push(format!("next: there are no controls to list; {reader} shows the text"));
+        }
         let step_data = |(at, step): (usize, &Record)| {
             let confidence = (step.confidence * 100.0).round() / 100.0;
             json!({ "step": at + 1, "action": step.act.word(), "target": step.target, "confidence": confidence, "outcome": step.outcome })

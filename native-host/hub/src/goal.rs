@@ -72,7 +72,11 @@ impl Pursuit<'_> {
             }
         };
         let account = deciders.account();
-        let mut reply = ending.reply(&credit(&account, deciders.is_configured() || account.calls > 0));
+        let mut credit = credit(&account, deciders.is_configured() || account.calls > 0);
+        if self.caller.without_models {
+            credit.why = "built in; it asks no model for this client".into();
+        }
+        let mut reply = ending.reply(&credit);
         reply.data["jevUsage"] =
             json!({ "calls": account.calls, "inputTokens": account.input_tokens, "estCostUsd": account.est_cost_usd });
         Ok(reply)
