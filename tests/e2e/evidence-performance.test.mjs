@@ -99,6 +99,19 @@ async function coverageOf(tool) {
   return { coverage, unused };
 }
 
+test('a CPU profile holds what ran at its very end', async () => {
+  await openSlow();
+  const triggerExpression = '(function last() { for (const end = Date.now() + 40; Date.now() < end; ); })()';
+  // Where a batch of samples ends is a matter of chance.
+  for (let round = 0; round < 5; round++) {
+    const { profilePath } = await rig.tool('browser_cpu_profile', { durationMs: 0, triggerExpression });
+    const { nodes, samples } = read(profilePath);
+    const nameOf = (id) => nodes.find((node) => node.id === id).callFrame.functionName;
+    assert.ok(samples.some((id) => nameOf(id) === 'last'));
+    assert.ok(!['last', 'now'].includes(nameOf(samples.at(-1))), 'the profile goes on past the function');
+  }
+});
+
 test('a CPU profile names the busy function, and coverage what never ran', async () => {
   await openSlow();
   await checkProfile(rig.tool);

@@ -15,6 +15,8 @@ use crate::{Outcome, Study};
 
 /// V8 samples no deeper.
 const DEEPEST: usize = 256;
+/// V8 puts samples in the trace a hundred at a time and drops an unfinished batch. One takes 20 to 70 ms, or more under load.
+const FLUSH_MS: u32 = 250;
 /// V8's names for time outside any function, each with its field in the answer.
 const STATES: [(&str, &str); 3] = [("(idle)", "idleMs"), ("(program)", "browserMs"), ("(garbage collector)", "gcMs")];
 
@@ -153,7 +155,7 @@ fn summary(sampled: &Sampled) -> (Value, Vec<Value>) {
 pub fn cpu_profile(study: &Study, asked: &CpuProfile) -> Outcome<Value> {
     let folder = &study.profile.folder;
     let path = folder.place(asked.path.as_deref(), "profiles", "-cpu-profile.json")?;
-    let recording = Recording::make(study, asked)?;
+    let recording = Recording::make(study, asked, FLUSH_MS)?;
     let (process, thread) = (&recording.main_thread[0], &recording.main_thread[1]);
     // Chunks come from the profiler's own thread, and name their profile.
     let (mut by_id, mut main) = (HashMap::<String, Sampled>::new(), None);

@@ -46,7 +46,8 @@ fn open_processes(seen: &[(u64, &str)], top: &str, open: &[&str], closed: &[&str
 }
 
 impl<'a> Recording<'a> {
-    pub fn make(study: &'a Study<'a>, asked: &Trace) -> Outcome<Self> {
+    /// It lasts `extra_ms` longer than was asked.
+    pub fn make(study: &'a Study<'a>, asked: &Trace, extra_ms: u32) -> Outcome<Self> {
         let stop = || study.call("performance_stop_trace", json!({ "saveToDownloads": false }));
         study.page_url()?;
         let tracing = study.finally(stop);
@@ -60,7 +61,7 @@ impl<'a> Recording<'a> {
         };
         page_script::run(study, super::timings::SCRIPT, "markTrace", Value::Null)?;
         study.trigger(&asked.trigger_expression)?;
-        study.pause(asked.duration_ms)?;
+        study.pause(asked.duration_ms.saturating_add(extra_ms))?;
         let findings = stop()?.data;
         tracing.forget();
 
@@ -129,7 +130,7 @@ pub fn trace(study: &Study, asked: &Trace) -> Outcome<Value> {
     let mut draft = folder.draft(&path)?;
     let mut write = |text: &str| draft.write_all(text.as_bytes()).map_err(|error| folder.fault(&path, &error));
     write(OPENING)?;
-    let (mut recording, mut count) = (Recording::make(study, asked)?, 0);
+    let (mut recording, mut count) = (Recording::make(study, asked, 0)?, 0);
     recording.each_event(
         |_| true,
         |event| {
